@@ -1,0 +1,4 @@
+# Debian ships OpenCV's own CMake files only with every module, and we need three.
+include(PlainLibrary)
+find_plain_library(OpenCVParts HEADER opencv2/calib3d.hpp SUFFIXES opencv4
+                   LIBRARIES opencv_calib3d opencv_imgproc opencv_core)

@@ -1,0 +1,29 @@
+# terracut_part(NAME [USES parts...] [PUBLIC libraries...] [PRIVATE libraries...])
+#
+# Builds src/NAME as terracut::NAME. Each part gets an include folder that holds its own headers alone,
+# so including a part that it does not use fails to compile.
+function(terracut_part name)
+  cmake_parse_arguments(PART "" "" "USES;PUBLIC;PRIVATE" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
+  add_library(terracut_${name} STATIC ${sources})
+  add_library(terracut::${name} ALIAS terracut_${name})
+
+  set(headers ${PROJECT_BINARY_DIR}/parts/${name}/include)
+  file(MAKE_DIRECTORY ${headers}/terracut)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/terracut/${name} ${headers}/terracut/${name} SYMBOLIC)
+  target_include_directories(terracut_${name} PUBLIC ${headers} PRIVATE ${PROJECT_SOURCE_DIR}/src/${name})
+
+  list(TRANSFORM PART_USES PREPEND terracut::)
+  target_link_libraries(terracut_${name} PUBLIC ${PART_USES} ${PART_PUBLIC} PRIVATE ${PART_PRIVATE})
+endfunction()
+
+# Links a library that may be missing, and defines TERRACUT_HAS_<PACKAGE> where it is there.
+function(terracut_optional part package library)
+  if(${package}_FOUND)
+    string(TOUPPER ${package} macro)
+    target_link_libraries(terracut_${part} PRIVATE ${library})
+    target_compile_definitions(terracut_${part} PUBLIC TERRACUT_HAS_${macro})
+  else()
+    message(STATUS "${package} not found: building without it")
+  endif()
+endfunction()

@@ -1,0 +1,202 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "terracut/cut/problem.hpp"
+
+namespace terracut {
+
+/// Finishes a maximum flow by augmenting paths, found between two forests that persist from path to path
+/// (Boykov and Kolmogorov, 2004). Nodes with positive excess are the roots of one, and those with negative excess of
+/// the other.
+///
+/// `Residual` is a residual graph, passed by value:
+///   types Arc and Excess; excess(node);
+///   first_arc(node), end_arc(node): the node's arcs;
+///   head(node, arc); reverse(arc): the opposite arc, as one of the head's;
+///   capacity(node, arc): a reference to what is left of it.
+template <class Residual>
+class PathSearch {
+ public:
+  using Arc = typename Residual::Arc;
+  enum Forest : std::int8_t { kSink = -1, kFree = 0, kSource = 1 };
+
+  /// Makes room for `nodes`. The caller then sets each one's forest to the sign of its excess, and activates every
+  /// root that has capacity towards a node outside its own forest.
+  void reset(std::size_t nodes) {
+    forest_.resize(nodes);
+    links_.assign(nodes, Link{});
+    active_.clear();
+    now_ = 0;
+  }
+
+  std::int8_t* forests() { return forest_.data(); }
+
+  void activate(int node) {
+    if (links_[node].active) return;
+    links_[node].active = true;
+    active_.push_back(node);
+  }
+
+  /// Afterwards the source forest is just what the remaining positive excess can reach: the smallest source side.
+  void run(const Residual graph) {
+    while (!active_.empty()) {
+      std::swap(active_, growing_);
+      active_.clear();
+      for (const int node : growing_) {
+        links_[node].active = false;
+        while (forest_[node] == kSource ? grow<kSource>(graph, node)
+                                        : forest_[node] == kSink && grow<kSink>(graph, node)) {
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr Arc kRoot = std::numeric_limits<Arc>::max();
+  static constexpr Arc kOrphan = kRoot - 1;
+  static constexpr int kUnrooted = std::numeric_limits<int>::max();
+
+  struct Link {
+    std::uint32_t checked = 0;  ///< When `depth` was last known to be right.
+    int depth = 0;
+    Arc parent = kRoot;
+    bool active = false;
+  };
+
+  /// What is left for a forest to extend from `node` over `arc`. Flow runs towards a sink forest's roots.
+  template <Forest kSide>
+  static Capacity& outward(const Residual& graph, int node, Arc arc) {
+    return kSide == kSource ? graph.capacity(node, arc) : graph.capacity(graph.head(node, arc), graph.reverse(arc));
+  }
+
+  template <Forest kSide>
+  static Capacity& inward(const Residual& graph, int node, Arc arc) {
+    return outward<static_cast<Forest>(-kSide)>(graph, node, arc);
+  }
+
+  /// Takes in free neighbours. Returns whether it met the other forest instead, and so must be called again.
+  template <Forest kSide>
+  bool grow(const Residual& graph, int node) {
+    for (Arc arc = graph.first_arc(node); arc != graph.end_arc(node); ++arc) {
+      const int next = graph.head(node, arc);
+      if (forest_[next] == kSide || outward<kSide>(graph, node, arc) == 0) continue;
+      if (forest_[next] == kFree) {
+        forest_[next] = kSide;
+        links_[next].parent = graph.reverse(arc);
+        links_[next].checked = links_[node].checked;
+        links_[next].depth = links_[node].depth + 1;
+        activate(next);
+        continue;
+      }
+      augment(graph, kSide == kSource ? node : next, kSide == kSource ? arc : graph.reverse(arc));
+      return true;
+    }
+    return false;
+  }
+
+  void augment(const Residual& graph, int tail, Arc bridge) {
+    const int head = graph.head(tail, bridge);
+    const Capacity flow =
+        bottleneck<kSink>(graph, head, bottleneck<kSource>(graph, tail, graph.capacity(tail, bridge)));
+    graph.capacity(tail, bridge) -= flow;
+    graph.capacity(head, graph.reverse(bridge)) += flow;
+    ++now_;
+    carry<kSource>(graph, tail, flow);
+    adopt_orphans<kSource>(graph);
+    carry<kSink>(graph, head, flow);
+    adopt_orphans<kSink>(graph);
+  }
+
+  template <Forest kSide>
+  Capacity bottleneck(const Residual& graph, int node, Capacity flow) const {
+    for (Arc arc = links_[node].parent; arc != kRoot; arc = links_[node].parent) {
+      flow = std::min(flow, inward<kSide>(graph, node, arc));
+      node = graph.head(node, arc);
+    }
+    return static_cast<Capacity>(std::min<typename Residual::Excess>(flow, kSide * graph.excess(node)));
+  }
+
+  /// Sends flow between `node` and its root, and orphans each node whose link it uses up.
+  template <Forest kSide>
+  void carry(const Residual& graph, int node, Capacity flow) {
+    for (Arc arc = links_[node].parent; arc != kRoot; arc = links_[node].parent) {
+      outward<kSide>(graph, node, arc) += flow;
+      if ((inward<kSide>(graph, node, arc) -= flow) == 0) orphan(node);
+      node = graph.head(node, arc);
+    }
+    if ((graph.excess(node) -= kSide * flow) == 0) orphan(node);
+    // Those nearest the root go first: mending them mends the way for the others.
+    std::reverse(orphans_.begin(), orphans_.end());
+  }
+
+  void orphan(int node) {
+    links_[node].parent = kOrphan;
+    orphans_.push_back(node);
+  }
+
+  template <Forest kSide>
+  void adopt_orphans(const Residual& graph) {
+    for (std::size_t next = 0; next < orphans_.size(); ++next) {  // The list grows as we go.
+      if (!adopt<kSide>(graph, orphans_[next])) release<kSide>(graph, orphans_[next]);
+    }
+    orphans_.clear();
+  }
+
+  /// Links an orphan to the neighbour that is nearest to a root, if any has one.
+  template <Forest kSide>
+  bool adopt(const Residual& graph, int node) {
+    int best_depth = kUnrooted;
+    Arc best = kOrphan;
+    for (Arc arc = graph.first_arc(node); arc != graph.end_arc(node); ++arc) {
+      const int next = graph.head(node, arc);
+      if (forest_[next] != kSide || inward<kSide>(graph, node, arc) == 0) continue;
+      if (const int depth = checked_depth(graph, next); depth < best_depth) {
+        best_depth = depth;
+        best = arc;
+      }
+    }
+    if (best == kOrphan) return false;
+    links_[node].parent = best;
+    links_[node].checked = now_;
+    links_[node].depth = best_depth + 1;
+    return true;
+  }
+
+  /// The number of links up to a root. It is remembered along the way, so one augmentation walks no link twice.
+  int checked_depth(const Residual& graph, int start) {
+    int depth = 0;
+    int top = start;
+    for (; links_[top].checked != now_ && links_[top].parent != kRoot; ++depth) {
+      if (links_[top].parent == kOrphan) return kUnrooted;
+      top = graph.head(top, links_[top].parent);
+    }
+    depth += links_[top].depth;
+    for (int node = start, left = depth; node != top; node = graph.head(node, links_[node].parent)) {
+      links_[node].checked = now_;
+      links_[node].depth = left--;
+    }
+    return depth;
+  }
+
+  template <Forest kSide>
+  void release(const Residual& graph, int node) {
+    forest_[node] = kFree;
+    for (Arc arc = graph.first_arc(node); arc != graph.end_arc(node); ++arc) {
+      const int next = graph.head(node, arc);
+      if (forest_[next] != kSide) continue;
+      if (inward<kSide>(graph, node, arc) > 0) activate(next);
+      if (links_[next].parent == graph.reverse(arc)) orphan(next);
+    }
+  }
+
+  std::vector<std::int8_t> forest_;
+  std::vector<Link> links_;
+  std::vector<int> active_, growing_, orphans_;
+  std::uint32_t now_ = 0;
+};
+
+}  // namespace terracut

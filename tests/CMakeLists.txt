@@ -1,0 +1,19 @@
+find_package(GTest REQUIRED)
+find_package(dlib REQUIRED)
+include(GoogleTest)
+
+# terracut_tests(FOLDER libraries...) builds one test program from the sources in FOLDER.
+function(terracut_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE GTest::gtest_main GTest::gmock ${ARGN})
+  target_include_directories(test_${folder} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_options(test_${folder} PRIVATE -O1)
+  target_compile_definitions(test_${folder} PRIVATE TERRACUT_SOURCE="${PROJECT_SOURCE_DIR}")
+  set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST)
+endfunction()
+
+terracut_tests(cut terracut::cut hwy::hwy Maxflow::Maxflow)
+terracut_tests(network terracut::network hwy::hwy)
+terracut_tests(learn terracut::learn TBB::tbb dlib::dlib)
