@@ -28,16 +28,17 @@ class PathSearch {
   /// root that has capacity towards a node outside its own forest.
   void reset(std::size_t nodes) {
     forest_.resize(nodes);
-    links_.assign(nodes, Link{});
-    active_.clear();
-    now_ = 0;
+    parent_.assign(nodes, kRoot);
+    // A finished search leaves no node active, and no depth that a later time would trust.
+    is_active_.resize(nodes);
+    depths_.resize(nodes);
   }
 
   std::int8_t* forests() { return forest_.data(); }
 
   void activate(int node) {
-    if (links_[node].active) return;
-    links_[node].active = true;
+    if (is_active_[node] == Flag::kSet) return;
+    is_active_[node] = Flag::kSet;
     active_.push_back(node);
   }
 
@@ -47,7 +48,7 @@ class PathSearch {
       std::swap(active_, growing_);
       active_.clear();
       for (const int node : growing_) {
-        links_[node].active = false;
+        is_active_[node] = Flag::kClear;
         while (forest_[node] == kSource ? grow<kSource>(graph, node)
                                         : forest_[node] == kSink && grow<kSink>(graph, node)) {
         }
@@ -60,11 +61,11 @@ class PathSearch {
   static constexpr Arc kOrphan = kRoot - 1;
   static constexpr int kUnrooted = std::numeric_limits<int>::max();
 
-  struct Link {
-    std::uint32_t checked = 0;  ///< When `depth` was last known to be right.
+  enum class Flag : std::uint8_t { kClear, kSet };
+
+  struct Depth {
+    std::uint32_t checked = 0;  ///< When it was worked out.
     int depth = 0;
-    Arc parent = kRoot;
-    bool active = false;
   };
 
   /// What is left for a forest to extend from `node` over `arc`. Flow runs towards a sink forest's roots.
@@ -86,9 +87,8 @@ class PathSearch {
       if (forest_[next] == kSide || outward<kSide>(graph, node, arc) == 0) continue;
       if (forest_[next] == kFree) {
         forest_[next] = kSide;
-        links_[next].parent = graph.reverse(arc);
-        links_[next].checked = links_[node].checked;
-        links_[next].depth = links_[node].depth + 1;
+        parent_[next] = graph.reverse(arc);
+
         activate(next);
         continue;
       }
@@ -104,7 +104,10 @@ class PathSearch {
         bottleneck<kSink>(graph, head, bottleneck<kSource>(graph, tail, graph.capacity(tail, bridge)));
     graph.capacity(tail, bridge) -= flow;
     graph.capacity(head, graph.reverse(bridge)) += flow;
-    ++now_;
+    if (++now_ == 0) {
+      std::ranges::fill(depths_, Depth());
+      now_ = 1;
+    }
     carry<kSource>(graph, tail, flow);
     adopt_orphans<kSource>(graph);
     carry<kSink>(graph, head, flow);
@@ -113,7 +116,7 @@ class PathSearch {
 
   template <Forest kSide>
   Capacity bottleneck(const Residual& graph, int node, Capacity flow) const {
-    for (Arc arc = links_[node].parent; arc != kRoot; arc = links_[node].parent) {
+    for (Arc arc = parent_[node]; arc != kRoot; arc = parent_[node]) {
       flow = std::min(flow, inward<kSide>(graph, node, arc));
       node = graph.head(node, arc);
     }
@@ -123,7 +126,7 @@ class PathSearch {
   /// Sends flow between `node` and its root, and orphans each node whose link it uses up.
   template <Forest kSide>
   void carry(const Residual& graph, int node, Capacity flow) {
-    for (Arc arc = links_[node].parent; arc != kRoot; arc = links_[node].parent) {
+    for (Arc arc = parent_[node]; arc != kRoot; arc = parent_[node]) {
       outward<kSide>(graph, node, arc) += flow;
       if ((inward<kSide>(graph, node, arc) -= flow) == 0) orphan(node);
       node = graph.head(node, arc);
@@ -134,7 +137,7 @@ class PathSearch {
   }
 
   void orphan(int node) {
-    links_[node].parent = kOrphan;
+    parent_[node] = kOrphan;
     orphans_.push_back(node);
   }
 
@@ -146,7 +149,7 @@ class PathSearch {
     orphans_.clear();
   }
 
-  /// Links an orphan to the neighbour that is nearest to a root, if any has one.
+  /// Depths an orphan to the neighbour that is nearest to a root, if any has one.
   template <Forest kSide>
   bool adopt(const Residual& graph, int node) {
     int best_depth = kUnrooted;
@@ -160,9 +163,9 @@ class PathSearch {
       }
     }
     if (best == kOrphan) return false;
-    links_[node].parent = best;
-    links_[node].checked = now_;
-    links_[node].depth = best_depth + 1;
+    parent_[node] = best;
+    depths_[node].checked = now_;
+    depths_[node].depth = best_depth + 1;
     return true;
   }
 
@@ -170,14 +173,14 @@ class PathSearch {
   int checked_depth(const Residual& graph, int start) {
     int depth = 0;
     int top = start;
-    for (; links_[top].checked != now_ && links_[top].parent != kRoot; ++depth) {
-      if (links_[top].parent == kOrphan) return kUnrooted;
-      top = graph.head(top, links_[top].parent);
+    for (; depths_[top].checked != now_ && parent_[top] != kRoot; ++depth) {
+      if (parent_[top] == kOrphan) return kUnrooted;
+      top = graph.head(top, parent_[top]);
     }
-    depth += links_[top].depth;
-    for (int node = start, left = depth; node != top; node = graph.head(node, links_[node].parent)) {
-      links_[node].checked = now_;
-      links_[node].depth = left--;
+    if (parent_[top] != kRoot) depth += depths_[top].depth;
+    for (int node = start, left = depth; node != top; node = graph.head(node, parent_[node])) {
+      depths_[node].checked = now_;
+      depths_[node].depth = left--;
     }
     return depth;
   }
@@ -189,12 +192,14 @@ class PathSearch {
       const int next = graph.head(node, arc);
       if (forest_[next] != kSide) continue;
       if (inward<kSide>(graph, node, arc) > 0) activate(next);
-      if (links_[next].parent == graph.reverse(arc)) orphan(next);
+      if (parent_[next] == graph.reverse(arc)) orphan(next);
     }
   }
 
   std::vector<std::int8_t> forest_;
-  std::vector<Link> links_;
+  std::vector<Arc> parent_;
+  std::vector<Flag> is_active_;
+  std::vector<Depth> depths_;
   std::vector<int> active_, growing_, orphans_;
   std::uint32_t now_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "sweeps.hpp"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sweeps.cpp"
 #include <hwy/foreach_target.h>  // Must come before highway.h.
@@ -25,15 +27,51 @@ HWY_INLINE void push_line(Capacity* from, Capacity* to, Capacity* forward, Capac
   }
 }
 
-/// Pushes through `lines` lines of `count` nodes each, there and back.
-HWY_INLINE void push_both_ways(Capacity* excess, Capacity* onward, Capacity* back, int lines, int count) {
-  const int last = (lines - 1) * count;
-  for (int at = 0; at < last; at += count) {
-    push_line(excess + at, excess + at + count, onward + at, back + at + count, count);
+/// Copies `width` values and pads them with zeros. Returns whether all lie in [lowest, kMaxCapacity].
+HWY_INLINE bool copy_line(const Capacity* source, int width, Capacity lowest, Capacity* line, int stride) {
+  const Tag tag;
+  const int lanes = static_cast<int>(hn::Lanes(tag));
+  for (int x = width / lanes * lanes; x < stride; x += lanes) hn::StoreU(hn::Zero(tag), tag, line + x);
+  if (width < lanes) std::copy_n(source, width, line);
+  auto low = hn::LoadU(tag, width < lanes ? line : source);
+  auto high = low;
+  for (int x = 0; x < width && width >= lanes; x += lanes) {
+    const int at = std::min(x, width - lanes);
+    const auto values = hn::LoadU(tag, source + at);
+    hn::StoreU(values, tag, line + at);
+    low = hn::Min(low, values);
+    high = hn::Max(high, values);
   }
-  for (int at = last; at > 0; at -= count) {
-    push_line(excess + at, excess + at - count, back + at, onward + at - count, count);
+  return hn::AllFalse(tag, hn::Or(hn::Lt(low, hn::Set(tag, lowest)), hn::Gt(high, hn::Set(tag, kMaxCapacity))));
+}
+
+void remove_absent_nodes(const GridProblem& problem, const ResidualGrid& grid, int y) {
+  const auto present = [&](int x, int row) {
+    return x >= 0 && x < problem.width && row >= 0 && row < problem.height &&
+           problem.present[row * problem.width + x] != 0;
+  };
+  for (int x = 0; x < problem.width; ++x) {
+    const bool reaches[] = {present(x + 1, y), present(x - 1, y), present(x, y + 1), present(x, y - 1), true};
+    for (int plane = 0; plane < ResidualGrid::kPlanes; ++plane)
+      grid.row(plane, y)[x] *= reaches[plane] && present(x, y);
   }
+}
+
+/// Rows outside the problem become padding.
+bool load_row(const GridProblem& problem, const ResidualGrid& grid, int y) {
+  const bool inside = y >= 0 && y < problem.height;
+  const std::ptrdiff_t start = inside ? std::ptrdiff_t{y} * problem.width : 0;
+  const auto copy = [&](int plane, const std::vector<Capacity>& values, int width, Capacity lowest) {
+    return copy_line(values.data() + start, inside ? width : 0, lowest, grid.row(plane, y), grid.stride);
+  };
+  const bool in_range = copy(ResidualGrid::kExcess, problem.excess, problem.width, -kMaxCapacity) &&
+                        copy(ResidualGrid::kRight, problem.right, problem.width - 1, 0) &&
+                        copy(ResidualGrid::kLeft, problem.left, problem.width, 0) &&
+                        copy(ResidualGrid::kDown, problem.down, y + 1 < problem.height ? problem.width : 0, 0) &&
+                        copy(ResidualGrid::kUp, problem.up, y > 0 ? problem.width : 0, 0);
+  grid.row(ResidualGrid::kLeft, y)[0] = 0;
+  if (inside && in_range && !problem.present.empty()) remove_absent_nodes(problem, grid, y);
+  return in_range;
 }
 
 /// Both sizes are multiples of 4.
@@ -65,36 +103,48 @@ HWY_INLINE void transpose(const Capacity* HWY_RESTRICT in, int rows, int columns
 #endif
 }
 
-void sweep_columns(const ResidualGrid& grid) {
-  push_both_ways(grid.row(ResidualGrid::kExcess, 0), grid.row(ResidualGrid::kDown, 0), grid.row(ResidualGrid::kUp, 0),
-                 grid.rows, grid.stride);
-}
-
-/// Turns each band of rows on its side, where it can be swept as columns are.
-void sweep_rows(const ResidualGrid& grid, Capacity* scratch) {
+/// Turns a band of rows on its side, where it can be swept as columns are.
+void sweep_rows(const ResidualGrid& grid, int top, Capacity* scratch) {
+  const int size = kSweepLanes * grid.stride;
   const int planes[] = {ResidualGrid::kExcess, ResidualGrid::kRight, ResidualGrid::kLeft};
-  Capacity* turned[] = {scratch, scratch + kSweepLanes * grid.stride, scratch + 2 * kSweepLanes * grid.stride};
-  for (int y = 0; y < grid.rows; y += kSweepLanes) {
-    for (int i = 0; i < 3; ++i) transpose(grid.row(planes[i], y), kSweepLanes, grid.stride, turned[i]);
-    push_both_ways(turned[0], turned[1], turned[2], grid.stride, kSweepLanes);
-    for (int i = 0; i < 3; ++i) transpose(turned[i], grid.stride, kSweepLanes, grid.row(planes[i], y));
+  for (int i = 0; i < 3; ++i) transpose(grid.row(planes[i], top), kSweepLanes, grid.stride, scratch + i * size);
+  Capacity* excess = scratch;
+  Capacity* right = scratch + size;
+  Capacity* left = right + size;
+  for (int at = 0, next = kSweepLanes; next < size; at = next, next += kSweepLanes) {
+    push_line(excess + at, excess + next, right + at, left + next, kSweepLanes);
   }
+  for (int at = size - kSweepLanes; at > 0; at -= kSweepLanes) {
+    push_line(excess + at, excess + at - kSweepLanes, left + at, right + at - kSweepLanes, kSweepLanes);
+  }
+  for (int i = 0; i < 3; ++i) transpose(scratch + i * size, grid.stride, kSweepLanes, grid.row(planes[i], top));
 }
 
-void sweep(const ResidualGrid& grid, int rounds, Capacity* scratch) {
-  for (int round = 0; round < rounds; ++round) {
-    sweep_columns(grid);
-    sweep_rows(grid, scratch);
-  }
+void push_row(const ResidualGrid& grid, int from, int to) {
+  const ResidualGrid::Arc arc = to > from ? ResidualGrid::kDown : ResidualGrid::kUp;
+  push_line(grid.row(ResidualGrid::kExcess, from), grid.row(ResidualGrid::kExcess, to), grid.row(arc, from),
+            grid.row(ResidualGrid::reverse(arc), to), grid.stride);
 }
 
-void find_frontier(const ResidualGrid& grid, std::int8_t* forests, std::vector<int>& frontier) {
+bool load_and_sweep_down(const GridProblem& problem, const ResidualGrid& grid, Capacity* scratch) {
+  for (const int spare : {-1, grid.rows}) load_row(problem, grid, spare);
+  for (int top = 0; top < grid.rows; top += kSweepLanes) {
+    for (int y = top; y < top + kSweepLanes; ++y) {
+      if (!load_row(problem, grid, y)) return false;
+    }
+    sweep_rows(grid, top, scratch);
+    for (int y = std::max(top, 1); y < top + kSweepLanes; ++y) push_row(grid, y - 1, y);
+  }
+  return true;
+}
+
+void seed_row(const ResidualGrid grid, int y, std::int8_t* forests, std::vector<int>& frontier) {
   const Tag tag;
   const hn::Rebind<std::int8_t, Tag> bytes;
   const auto zero = hn::Zero(tag);
   const auto one = hn::Set(tag, 1);
-  const int end = (grid.rows + 1) * grid.stride;
-  for (int node = grid.stride; node < end; node += static_cast<int>(hn::Lanes(tag))) {
+  const int end = (y + 2) * grid.stride;
+  for (int node = end - grid.stride; node < end; node += static_cast<int>(hn::Lanes(tag))) {
     const auto excess = hn::LoadU(tag, &grid.excess(node));
     hn::StoreU(hn::DemoteTo(bytes, hn::Min(hn::Max(excess, hn::Neg(one)), one)), bytes, forests + node);
 
@@ -118,21 +168,30 @@ void find_frontier(const ResidualGrid& grid, std::int8_t* forests, std::vector<i
   }
 }
 
+void sweep_up_and_seed(const ResidualGrid& grid, std::int8_t* forests, std::vector<int>& frontier) {
+  // A row is settled once the one above it has pushed on.
+  for (int y = grid.rows - 1; y >= -1; --y) {
+    if (y > 0) push_row(grid, y, y - 1);
+    if (y + 1 < grid.rows) seed_row(grid, y + 1, forests, frontier);
+  }
+  for (const int spare : {0, grid.rows + 1}) std::fill_n(forests + spare * grid.stride, grid.stride, 0);
+}
+
 }  // namespace terracut::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace terracut {
 
-HWY_EXPORT(sweep);
-HWY_EXPORT(find_frontier);
+HWY_EXPORT(load_and_sweep_down);
+HWY_EXPORT(sweep_up_and_seed);
 
-void sweep(const ResidualGrid& grid, int rounds, Capacity* scratch) {
-  HWY_DYNAMIC_DISPATCH(sweep)(grid, rounds, scratch);
+bool load_and_sweep_down(const GridProblem& problem, const ResidualGrid& grid, Capacity* scratch) {
+  return HWY_DYNAMIC_DISPATCH(load_and_sweep_down)(problem, grid, scratch);
 }
 
-void find_frontier(const ResidualGrid& grid, std::int8_t* forests, std::vector<int>& frontier) {
-  HWY_DYNAMIC_DISPATCH(find_frontier)(grid, forests, frontier);
+void sweep_up_and_seed(const ResidualGrid& grid, std::int8_t* forests, std::vector<int>& frontier) {
+  HWY_DYNAMIC_DISPATCH(sweep_up_and_seed)(grid, forests, frontier);
 }
 
 }  // namespace terracut

@@ -1,6 +1,5 @@
 #include "terracut/learn/learner.hpp"
 
-#include <tbb/concurrent_queue.h>
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
@@ -22,25 +21,13 @@ struct Evaluation {
   std::vector<float> gradient;  ///< Of the mean slack.
 };
 
-/// Lends out Slack objects. A thread-local one would not do: a thread that waits inside one evaluation may start
-/// another.
-double pooled_slack(const Network& network, const Example& example, const ClassCosts& costs,
-                    std::span<float> gradient) {
-  static tbb::concurrent_queue<Slack> idle;
-  Slack slack;
-  idle.try_pop(slack);
-  const double result = slack.evaluate(network, example, costs, gradient);
-  idle.push(std::move(slack));
-  return result;
-}
-
 Evaluation evaluate(const Network& network, std::span<const Example* const> examples, const StepOptions& options) {
   options.validate();
   std::vector<double> slacks(examples.size());
   std::vector<std::vector<float>> gradients(examples.size());
   tbb::parallel_for(std::size_t{0}, examples.size(), [&](std::size_t index) {
     gradients[index].resize(network.weights.size());
-    slacks[index] = pooled_slack(network, *examples[index], options.costs, gradients[index]);
+    slacks[index] = slack_of(network, *examples[index], options.costs, gradients[index]);
   });
 
   Evaluation result{.gradient = std::vector<float>(network.weights.size())};
@@ -146,6 +133,7 @@ void Learner::descend(std::span<const float> gradient, const StepOptions& option
   float* __restrict power = state_.power.data();
 
   const auto move = [&](std::size_t first, std::size_t end, float rate, bool non_negative) {
+    if (rate == 0) return;
     const float lowest = non_negative ? 0 : -std::numeric_limits<float>::max();
     // Averages of weights that see no gradient would decay into denormal numbers, which are very slow.
     const auto flushed = [](float value) { return std::abs(value) < 1e-30F ? 0 : value; };

@@ -77,12 +77,12 @@ void add_loss(const Graph& graph, const Labels& truth, const ClassCosts& costs, 
   }
 }
 
-double Slack::evaluate(const Network& network, const Example& example, const ClassCosts& costs,
-                       std::span<float> gradient) {
+double slack_of(const Network& network, const Example& example, const ClassCosts& costs, std::span<float> gradient) {
   const auto& [scene, truth] = example;
-  network.evaluate(scene, potentials_);
-  add_loss(*scene.graph, truth, costs, potentials_);
-  const Labels violator = inference_.best_labels(*scene.graph, potentials_);
+  Potentials potentials;
+  network.evaluate(scene, potentials);
+  add_loss(*scene.graph, truth, costs, potentials);
+  const Labels violator = best_labels(*scene.graph, potentials);
 
   const ClassCost cost(costs, network.shape.classes, *scene.graph, truth);
   const auto is_wrong = [&](int node) { return truth[node] != kNoLabel && violator[node] != truth[node]; };
@@ -92,12 +92,12 @@ double Slack::evaluate(const Network& network, const Example& example, const Cla
   double slack = 0;
   for (int node = 0; node < static_cast<int>(truth.size()); ++node) {
     if (!is_wrong(node)) continue;
-    slack += nodes.add(node, violator[node], truth[node], cost.of_node(truth[node]), potentials_.scores);
+    slack += nodes.add(node, violator[node], truth[node], cost.of_node(truth[node]), potentials.scores);
     if (network.shape.edge_features == 0) continue;
     for (const auto [other, edge] : scene.graph->neighbours(node)) {
       if (truth[other] == kNoLabel || (other < node && is_wrong(other))) continue;
       slack += edges.add(edge, shared(violator, node, other), shared(truth, node, other),
-                         cost.of_edge(truth[node], truth[other]), potentials_.rewards);
+                         cost.of_edge(truth[node], truth[other]), potentials.rewards);
     }
   }
   // Expansion may miss the best labelling, and even end below the truth. Then the truth is the better violator.

@@ -29,6 +29,16 @@ Features Features::indicators(std::size_t rows, int dimension, int slots) {
   return {.dimension = dimension, .slots = slots, .positions = std::vector<std::uint16_t>(rows * slots)};
 }
 
+Features Features::side_by_side(const Features& left, const Features& right) {
+  require(left.slots + right.slots == 0 && (left.dimension == 0 || left.rows() == right.rows()),
+          "only dense features with the same rows go side by side");
+  Features both = dense(right.rows(), left.dimension + right.dimension);
+  for (std::size_t row = 0; row < right.rows(); ++row) {
+    std::copy_n(right.row(row), right.dimension, std::copy_n(left.row(row), left.dimension, both.row(row)));
+  }
+  return both;
+}
+
 std::size_t Features::rows() const {
   if (slots > 0) return positions.size() / slots;
   return dimension > 0 ? values.size() / dimension : 0;

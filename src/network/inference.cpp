@@ -65,6 +65,11 @@ void make_grid_problem(const Graph& grid, const Potentials& potentials, GridProb
   add_edges(rewards, scale, nodes - width, width, problem.down.data(), problem.up.data(), excess);
 }
 
+Labels best_labels(const Graph& graph, const Potentials& potentials) {
+  thread_local Inference inference;
+  return inference.best_labels(graph, potentials);
+}
+
 Labels Inference::best_labels(const Graph& graph, const Potentials& potentials) {
   return graph.grid_width() > 0 && potentials.classes == 2 ? cut_grid(graph, potentials)
                                                            : expand_all(graph, potentials);

@@ -204,6 +204,10 @@ void Network::score_nodes(const Features& nodes, std::vector<float>& scores) con
   apply(*this, node_layers(shape), nodes, scores);
 }
 
+void Network::reward_edges(const Features& edges, std::vector<float>& rewards) const {
+  apply(*this, edge_layers(shape), edges, rewards);
+}
+
 void Network::evaluate(const Scene& scene, Potentials& potentials) const {
   require(scene.graph && scene.nodes.rows() == scene.graph->nodes(), "node features do not match the graph");
   potentials.classes = shape.classes;
@@ -213,7 +217,7 @@ void Network::evaluate(const Scene& scene, Potentials& potentials) const {
     return;
   }
   require(scene.edges.rows() == scene.graph->edges().size(), "edge features do not match the graph");
-  apply(*this, edge_layers(shape), scene.edges, potentials.rewards);
+  reward_edges(scene.edges, potentials.rewards);
 }
 
 void Network::add_node_gradient(const Features& nodes, std::span<const float> coefficients,

@@ -46,8 +46,7 @@ TEST(Slack, EqualsEnumerationWithUnlabelledNodesLeftOut) {
       return total_score(graph, potentials, labels) + wrong;
     });
     std::vector<float> gradient(network.weights.size());
-    EXPECT_NEAR(Slack().evaluate(network, example, {}, gradient), best - total_score(graph, potentials, example.truth),
-                1e-4);
+    EXPECT_NEAR(slack_of(network, example, {}, gradient), best - total_score(graph, potentials, example.truth), 1e-4);
   }
 }
 
@@ -62,13 +61,12 @@ TEST(Slack, SubgradientAgreesWithFiniteDifferences) {
     const Network network = random_network(shape, random);
     std::vector<float> gradient(network.weights.size());
     std::vector<float> unused = gradient;
-    Slack slack;
-    ASSERT_GT(slack.evaluate(network, example, costs, gradient), 1);
+    ASSERT_GT(slack_of(network, example, costs, gradient), 1);
     for (std::size_t at = 0; at < gradient.size(); ++at) {
       const auto nudged = [&](float by) {
         Network other = network;
         other.weights[at] += by;
-        return slack.evaluate(other, example, costs, unused);
+        return slack_of(other, example, costs, unused);
       };
       EXPECT_NEAR(gradient[at], (nudged(kNudge) - nudged(-kNudge)) / (2 * kNudge), 0.02) << "weight " << at;
     }
@@ -100,7 +98,7 @@ TEST(Learner, ProximalStepIsHalfThePenaltyTimesTheSubgradientAndForgetsNothing) 
   const Example example = noisy_example(6, 4, 2, random);
   const Network start = random_network(noisy_shape(2), random);
   std::vector<float> gradient(start.weights.size());
-  Slack().evaluate(start, example, {}, gradient);
+  slack_of(start, example, {}, gradient);
   Learner learner(start);
   learner.step(std::array{&example}, {.slack_penalty = 0.01, .node_rate = 1e6, .edge_rate = 1e6, .proximal = true});
   for (std::size_t at = 0; at < gradient.size(); ++at) {

@@ -26,7 +26,7 @@ struct GridProblem {
   int width = 0;
   int height = 0;
   std::vector<Capacity> excess;
-  /// The arc from each node to that neighbour. Arcs that would leave the grid are ignored.
+  /// The arc from each node to that neighbour. Arcs that would leave the grid count for nothing.
   std::vector<Capacity> right, left, down, up;
   /// Empty, or 0 for each node that takes no part. Such a node has no arcs and ends on the sink side.
   std::vector<std::uint8_t> present;

@@ -18,7 +18,7 @@ namespace terracut {
 struct StepOptions {
   /// C. A larger one fits the examples more closely.
   double slack_penalty = 1e4;
-  /// About the most that one step moves a weight.
+  /// About the most that one step moves a weight. At 0, those weights and their averages are left alone.
   float node_rate = 0.05F;
   float edge_rate = 0.05F;
   /// The share of the filtered subgradient that survives each step.

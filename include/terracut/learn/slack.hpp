@@ -28,15 +28,7 @@ std::vector<std::size_t> count_labels(const Labels& labels, int classes);
 void add_loss(const Graph& graph, const Labels& truth, const ClassCosts& costs, Potentials& potentials);
 
 /// The slack of max-margin training: by how much the best labelling, helped by its loss, outscores the truth.
-/// It keeps its memory between calls, and serves one thread.
-class Slack {
- public:
-  /// Returns the slack, and adds a subgradient of it to `gradient`.
-  double evaluate(const Network& network, const Example& example, const ClassCosts& costs, std::span<float> gradient);
-
- private:
-  Inference inference_;
-  Potentials potentials_;
-};
+/// Returns the slack, and adds a subgradient of it to `gradient`.
+double slack_of(const Network& network, const Example& example, const ClassCosts& costs, std::span<float> gradient);
 
 }  // namespace terracut

@@ -18,6 +18,7 @@ struct Features {
 
   static Features dense(std::size_t rows, int dimension);
   static Features indicators(std::size_t rows, int dimension, int slots);
+  static Features side_by_side(const Features& left, const Features& right);
 
   std::size_t rows() const;
   float* row(std::size_t index) { return values.data() + index * dimension; }

@@ -29,6 +29,9 @@ class Inference {
   std::vector<int> mover_index_;  ///< Each node's place among them, or -1.
 };
 
+/// The same from any thread, with an Inference that the thread keeps.
+Labels best_labels(const Graph& graph, const Potentials& potentials);
+
 /// The cut whose source side is the best set of nodes to label 0, for two classes on a grid. Ties go to class 1.
 void make_grid_problem(const Graph& grid, const Potentials& potentials, GridProblem& problem);
 

@@ -65,6 +65,7 @@ struct Network {
   void validate() const;
 
   void score_nodes(const Features& nodes, std::vector<float>& scores) const;
+  void reward_edges(const Features& edges, std::vector<float>& rewards) const;
   void evaluate(const Scene& scene, Potentials& potentials) const;
 
   /// Adds the derivative, by each weight, of the sum of `coefficients` times the scores (or the rewards).

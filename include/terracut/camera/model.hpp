@@ -1,0 +1,38 @@
+#pragma once
+
+#include "terracut/base/preset.hpp"
+#include "terracut/camera/frame.hpp"
+#include "terracut/camera/ground_plane.hpp"
+#include "terracut/learn/histogram.hpp"
+#include "terracut/learn/learner.hpp"
+#include "terracut/learn/replay.hpp"
+
+namespace terracut {
+
+/// What the default self-taught model remembers of earlier frames.
+struct GroundMemory {
+  Replay replay;
+  std::vector<float> thumbnail;  ///< Of the last frame that went into it.
+  Histogram colours;             ///< Of all that it was taught, to tell what is new.
+};
+
+/// All that a Segmenter knows. Each preset fills the members that it needs.
+struct CameraModel {
+  Preset preset = Preset::kDefault;
+  /// The mask value of each class.
+  std::vector<std::uint8_t> codes = {kGround, kObstacle};
+  /// Whether range taught it, and can go on doing so. Otherwise it was trained on a user's labels.
+  bool self_taught = true;
+  std::uint64_t seed = 0;
+  std::uint64_t frames = 0;
+  /// How many nodes of each class it has learned from. Empty until it has learned.
+  std::vector<std::uint64_t> taught;
+  /// Where the ground was last seen.
+  std::optional<GroundFix> ground;
+
+  Histogram histogram;
+  LearnerState learner;
+  GroundMemory memory;
+};
+
+}  // namespace terracut

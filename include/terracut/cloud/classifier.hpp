@@ -1,0 +1,58 @@
+#pragma once
+
+#include "terracut/cloud/model.hpp"
+
+namespace terracut {
+
+enum class InferenceMethod {
+  kCut,   ///< Expansion moves, exact for two classes.
+  kLp,    ///< The linear program, for small scenes. It also proves a bound.
+  kNone,  ///< Each node alone, with no edges.
+};
+
+struct ClassifierOptions {
+  InferenceMethod inference = InferenceMethod::kCut;
+  std::uint64_t seed = 0;
+};
+
+struct Classification {
+  /// For each point. kNoCode, with a confidence of 0, for those that are not usable.
+  std::vector<Code> codes;
+  std::vector<float> confidence;
+  /// How the cloud lies far outside the model's training, if it does.
+  std::vector<std::string> warnings;
+
+  /// From the linear program: the score of the labelling, and one that no labelling exceeds.
+  struct Proof {
+    double score;
+    double bound;
+  };
+  std::optional<Proof> proof;
+};
+
+/// The network that a cloud becomes.
+struct ScanNetwork {
+  std::shared_ptr<const Graph> graph;
+  Potentials potentials;
+  std::vector<int> node_of_point;  ///< -1 for points that are not usable.
+};
+
+/// Labels clouds with a trained model. Any number of threads may use one at once.
+class Classifier {
+ public:
+  /// Throws ArgumentError for a model whose parts do not fit each other.
+  explicit Classifier(CloudModel model, const ClassifierOptions& options = {});
+
+  /// Throws InputError if the cloud has no usable point, or lacks what the model needs.
+  Classification classify(const Cloud& cloud) const;
+  /// The same up to inference.
+  ScanNetwork network_of(const Cloud& cloud) const;
+
+  const CloudModel& model() const { return model_; }
+
+ private:
+  CloudModel model_;
+  ClassifierOptions options_;
+};
+
+}  // namespace terracut

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <opencv2/core/mat.hpp>
+#include <optional>
+
+#include "terracut/io/files.hpp"
+
+namespace terracut {
+
+/// Whether the name is that of a JPEG, PNG or TIFF.
+bool is_image_file(const Path& path);
+
+/// Readers go by a file's contents, not its name, and throw InputError, which names it.
+
+struct ImageFormat {
+  cv::Size size;
+  int channels;
+  int bits;
+};
+ImageFormat read_image_format(const Path& path);
+
+/// 8-bit BGR or grey.
+cv::Mat read_picture(const Path& path);
+/// One 8-bit value for each pixel. For a PNG with a palette, that is the index.
+cv::Mat1b read_labels(const Path& path);
+/// One channel, multiplied by `scale`. That defaults to `integer_scale` for 16-bit images, whose 65535 becomes 0,
+/// and to 1 for floats.
+cv::Mat1f read_measurements(const Path& path, std::optional<double> scale, double integer_scale);
+
+/// Takes 8-bit grey or BGR, or 16-bit grey.
+std::string encode_png(const cv::Mat& image);
+std::string encode_jpeg(const cv::Mat3b& image, int quality);
+
+}  // namespace terracut

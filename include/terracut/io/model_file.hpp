@@ -1,0 +1,30 @@
+#pragma once
+
+/// A model file is the 8 bytes "TERRACUT", the format version and the CRC-32 of the rest (each 32 bits, little
+/// endian), and one CBOR map. Arrays of floats in it are byte strings.
+
+#include <variant>
+
+#include "terracut/camera/model.hpp"
+#include "terracut/cloud/model.hpp"
+#include "terracut/io/files.hpp"
+
+namespace terracut {
+
+inline constexpr std::uint32_t kModelFormatVersion = 1;
+
+using Model = std::variant<CameraModel, CloudModel>;
+
+struct ModelFile {
+  std::uint32_t format_version;
+  Model model;
+};
+
+/// By its first bytes.
+bool is_model_file(const Path& path);
+/// Throws InputError, which names the file, if it is no model, or is damaged, or is from a newer release.
+ModelFile read_model(const Path& path);
+/// Writes atomically.
+void write_model(const Path& path, const Model& model);
+
+}  // namespace terracut

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "terracut/io/files.hpp"
+#include "terracut/jobs/summary.hpp"
+
+namespace terracut {
+
+/// What terracut understands of a model, cloud, image, calibration or recording.
+Summary describe(const Path& path);
+
+}  // namespace terracut

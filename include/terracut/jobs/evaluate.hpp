@@ -1,0 +1,24 @@
+#pragma once
+
+#include "terracut/base/progress.hpp"
+#include "terracut/io/files.hpp"
+#include "terracut/jobs/code_rules.hpp"
+#include "terracut/jobs/summary.hpp"
+
+namespace terracut {
+
+struct EvaluateOptions {
+  /// Two files, or two folders whose files are paired by name. They are label images, or clouds.
+  Path truth;
+  Path result;
+  CodeRules codes;
+  /// The pictures that label images belong to, to draw errors on.
+  Path images;
+  /// Takes eval.html, and an overlay of errors for each image. If empty, eval.html alone goes beside the result.
+  Path out;
+};
+
+/// Scores a result wherever the truth is labelled. A result that is unknown there counts as wrong.
+Summary evaluate(const EvaluateOptions& options, const Progress& progress = {});
+
+}  // namespace terracut

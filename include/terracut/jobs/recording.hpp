@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+
+#include "terracut/camera/frame.hpp"
+#include "terracut/io/files.hpp"
+
+namespace terracut {
+
+/// A frame that is not read yet, so that any thread can do that.
+struct PendingFrame {
+  std::string name;
+  /// Throws InputError for a bad frame, and leaves what it had read by then.
+  std::function<void(Frame&)> load;
+};
+
+class FrameSource {
+ public:
+  virtual ~FrameSource() = default;
+
+  /// Nothing at the end.
+  virtual std::optional<PendingFrame> next() = 0;
+  /// 0 if it is not known.
+  virtual std::size_t size() const = 0;
+  /// The files and folders that it reads, which no output may replace.
+  virtual std::vector<Path> inputs() const = 0;
+  /// False if it is known beforehand that its range has no metres.
+  virtual bool has_metres() const { return true; }
+  /// What the user should know before it runs, or empty.
+  virtual std::string caveat() const { return {}; }
+};
+
+/// What is not given is looked for in the recording.
+struct RecordingOptions {
+  /// Folders, within the recording or anywhere.
+  Path left, right, rgb, depth, disparity;
+  std::vector<Path> calibration;
+  std::optional<std::array<double, 4>> intrinsics;  ///< fx, fy, cx, cy.
+  std::optional<double> baseline_m;
+  std::optional<double> metres_per_depth_unit;
+
+  void validate() const;
+};
+
+/// Whether it is a video, or a folder with a folder of left or colour images.
+bool is_recording(const Path& path, const RecordingOptions& options = {});
+
+/// Opens a folder of stereo pairs, a folder of colour and depth or disparity images, or a side-by-side video.
+/// Throws InputError at once if it is none of these.
+std::unique_ptr<FrameSource> open_recording(const Path& path, const RecordingOptions& options = {});
+
+}  // namespace terracut

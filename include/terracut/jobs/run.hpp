@@ -1,0 +1,34 @@
+#pragma once
+
+#include "terracut/camera/ground_map.hpp"
+#include "terracut/jobs/recording.hpp"
+#include "terracut/jobs/summary.hpp"
+
+namespace terracut {
+
+/// The things that a run can write for each frame.
+std::vector<std::string> output_kinds();
+
+struct RunOptions {
+  Path recording;
+  RecordingOptions layout;
+  Path out;
+  std::vector<std::string> write = {"mask", "overlay"};
+
+  Path model;  ///< To start from.
+  Path save;
+  /// For a new model. A saved one remembers its own, and refuses another preset.
+  std::optional<Preset> preset;
+  std::uint64_t seed = 0;
+  SegmenterOptions segmenter;
+  Path body_mask;  ///< Read into the robot's `body`.
+  MapOptions map;
+  /// Passes over the recording. Outputs come from the last.
+  int epochs = 1;
+};
+
+/// Labels a recording frame by frame, learning as it goes, and writes the outputs and report.html.
+/// If it is stopped, it saves the model and the report first, and then throws Cancelled.
+Summary run(const RunOptions& options, const Progress& progress = {});
+
+}  // namespace terracut

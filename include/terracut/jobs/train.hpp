@@ -1,0 +1,27 @@
+#pragma once
+
+#include "terracut/camera/segmenter.hpp"
+#include "terracut/cloud/training.hpp"
+#include "terracut/jobs/code_rules.hpp"
+#include "terracut/jobs/recording.hpp"
+#include "terracut/jobs/summary.hpp"
+
+namespace terracut {
+
+struct TrainOptions {
+  /// Labelled clouds; or images, with `labels`; or recordings, which teach themselves. Folders are searched.
+  std::vector<Path> inputs;
+  Path out;
+  /// PNGs named as the images are.
+  Path labels;
+  CodeRules codes;
+  /// Its preset, seed and slack penalty hold for images too.
+  TrainingOptions training;
+  RecordingOptions layout;
+  SegmenterOptions segmenter;
+  Path body_mask;  ///< Read into the robot's `body`.
+};
+
+Summary train(const TrainOptions& options, const Progress& progress = {});
+
+}  // namespace terracut

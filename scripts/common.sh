@@ -1,0 +1,57 @@
+# Shared by the other scripts. Each install step does nothing if its packages are there already.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+install_system() {
+  local missing=() as_root=()
+  for package in "$@"; do
+    [[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# LASzip and OSQP, which Debian 12 lacks. With their dependencies, conda's libstdc++ would replace the system's.
+install_optional() {
+  [[ ! -e .deps/conda/lib/liblaszip.so ]] || return 0
+  local client
+  if client=$(type -P micromamba mamba conda | head -n 1); [[ -z $client ]]; then
+    echo "No conda client is on the path: LAZ and --solver qp are built only if the system has LASzip and OSQP." >&2
+  elif ! "$client" create -y -q -p "$PWD/.deps/conda" --override-channels -c conda-forge --no-deps laszip libosqp libqdldl; then
+    echo "Could not install LASzip and OSQP: building without LAZ and --solver qp." >&2
+  fi
+}
+
+install_for_building() {
+  install_system g++ cmake ninja-build ffmpeg coinor-libclp-dev libcli11-dev libeigen3-dev libfmt-dev libhwy-dev \
+    libnanoflann-dev libopencv-calib3d-dev libopencv-imgproc-dev libpng-dev libtbb-dev libtiff-dev libturbojpeg0-dev \
+    libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
+  install_optional
+}
+
+# install_python GROUP installs scripts/requirements-GROUP.txt into .deps/venv.
+install_python() {
+  install_system python3-venv
+  [[ -x .deps/venv/bin/pip ]] || python3 -m venv .deps/venv
+  cmp -s "scripts/requirements-$1.txt" ".deps/venv/$1.installed" && return 0
+  .deps/venv/bin/pip install -q --disable-pip-version-check -r "scripts/requirements-$1.txt"
+  cp "scripts/requirements-$1.txt" ".deps/venv/$1.installed"
+}
+
+install_for_testing() {
+  install_for_building
+  install_system libdlib-dev libgmock-dev libgtest-dev libmaxflow-dev
+  install_python test
+}
+
+install_for_benchmarks() {
+  install_for_testing
+  install_system libboost-iostreams-dev libboost-serialization-dev libcgal-dev
+  install_python bench
+}
+
+configure() {
+  cmake --preset release --log-level=WARNING "$@" >/dev/null
+}

@@ -1,0 +1,101 @@
+#include "terracut/camera/range.hpp"
+
+#include <algorithm>
+#include <opencv2/calib3d.hpp>
+#include <opencv2/imgproc.hpp>
+
+#include "terracut/base/error.hpp"
+
+namespace terracut {
+namespace {
+
+/// A usual lens, 70 degrees wide, for frames without a calibration.
+constexpr double kGuessedFocalPerWidth = 0.7;
+/// With this baseline, a depth camera's noise in disparity is about a stereo matcher's.
+constexpr double kNominalBaselineM = 0.2;
+
+cv::Mat1f match_stereo(const cv::Mat3b& left, const cv::Mat3b& right) {
+  constexpr int kBlock = 5;
+  const int disparities = std::max(48, (left.cols / 10 + 15) / 16 * 16);
+  // The matcher gives up on as many columns as it has disparities, so it gets that many spare ones.
+  const auto prepared = [&](const cv::Mat3b& image) {
+    cv::Mat grey;
+    cv::cvtColor(image, grey, cv::COLOR_BGR2GRAY);
+    cv::copyMakeBorder(grey, grey, 0, 0, disparities, 0, cv::BORDER_REPLICATE);
+    return grey;
+  };
+  cv::Mat sixteenths;
+  cv::StereoSGBM::create(0, disparities, kBlock, 8 * kBlock * kBlock, 32 * kBlock * kBlock, 1, 31, 10, 60, 1,
+                         cv::StereoSGBM::MODE_SGBM_3WAY)
+      ->compute(prepared(left), prepared(right), sixteenths);
+
+  cv::Mat1f disparity(left.size());
+  for (int y = 0; y < disparity.rows; ++y) {
+    const std::int16_t* found = sixteenths.ptr<std::int16_t>(y) + disparities;
+    for (int x = 0; x < disparity.cols; ++x) {
+      const bool seen_by_both = found[x] > 0 && found[x] <= 16 * (x - kBlock / 2);
+      disparity(y, x) = seen_by_both ? static_cast<float>(found[x]) / 16 : 0;
+    }
+  }
+  return disparity;
+}
+
+/// Takes the middle sample of each fine pixel, since a mean across an edge would be a point in mid-air.
+template <class ToDisparity>
+cv::Mat1f sample(const cv::Mat& values, std::string_view kind, const WorkingImage& image, ToDisparity to_disparity) {
+  if (values.type() != CV_32FC1) throw InputError("{} must be one channel of floats", kind);
+  if (values.size() != image.full_size) {
+    throw InputError(
+        "the {} image is {}x{} and the colour image {}x{}, so they are not aligned: record {} that is "
+        "registered to the colour camera",
+        kind, values.cols, values.rows, image.full_size.width, image.full_size.height, kind);
+  }
+  cv::Mat1f disparity(image.fine.size());
+  for (int y = 0; y < disparity.rows; ++y) {
+    const auto* row = values.ptr<float>(std::min(y * image.step + image.step / 2, values.rows - 1));
+    for (int x = 0; x < disparity.cols; ++x) {
+      const float value = row[std::min(x * image.step + image.step / 2, values.cols - 1)];
+      disparity(y, x) = value > 1e-6F && value < 1e6F ? static_cast<float>(to_disparity(value)) : 0;
+    }
+  }
+  return disparity;
+}
+
+Rig fine_rig(const Frame& frame, const WorkingImage& image) {
+  const cv::Size2d size = image.full_size;
+  const double guess = kGuessedFocalPerWidth * size.width;
+  const Rig rig = frame.rig.value_or(Rig{guess, guess, size.width / 2, size.height / 2});
+  rig.check_fits(image.full_size);
+  const double step = image.step;
+  return {rig.fx / step,  rig.fy / step,    (rig.cx + 0.5) / step - 0.5, (rig.cy + 0.5) / step - 0.5,
+          rig.baseline_m, image.fine.size()};
+}
+
+}  // namespace
+
+RangeImage measure_range(const Frame& frame, const WorkingImage& image, std::optional<double> max_range_m) {
+  RangeImage range{.rig = fine_rig(frame, image), .step = image.step};
+  range.metric = range.rig.baseline_m > 0;
+  if (!frame.depth_m.empty()) {
+    range.metric = true;
+    range.rig.baseline_m = std::max(range.rig.baseline_m, kNominalBaselineM);
+    range.disparity = sample(frame.depth_m, "depth", image, [&](float depth) { return range.depth_at(depth); });
+  } else if (!frame.disparity.empty()) {
+    range.disparity = sample(frame.disparity, "disparity", image, [&](float pixels) { return pixels / image.step; });
+  } else if (!frame.right.empty()) {
+    if (frame.right.size() != frame.left.size()) {
+      throw InputError("the left image is {}x{}, but the right one is {}x{}", frame.left.cols, frame.left.rows,
+                       frame.right.cols, frame.right.rows);
+    }
+    range.disparity = match_stereo(image.fine, WorkingImage::of(frame.right).fine);
+  }
+  if (!range.metric) range.rig.baseline_m = 1;
+
+  if (max_range_m && !range.disparity.empty()) {
+    if (!range.metric) throw InputError("a range limit in metres needs a calibration with a baseline: give --calib");
+    cv::threshold(range.disparity, range.disparity, range.depth_at(*max_range_m), 0, cv::THRESH_TOZERO);
+  }
+  return range;
+}
+
+}  // namespace terracut

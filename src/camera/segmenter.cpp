@@ -1,0 +1,194 @@
+#include "terracut/camera/segmenter.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <opencv2/imgproc.hpp>
+
+#include "student.hpp"
+#include "terracut/base/error.hpp"
+#include "terracut/base/stopwatch.hpp"
+
+namespace terracut {
+namespace {
+
+std::unique_ptr<Student> make_student(CameraModel& model, const SegmenterOptions& options) {
+  require(model.codes.size() >= 2 && std::ranges::count(model.codes, kUnknown) == 0,
+          "a model needs at least two classes, with codes from 1");
+  require(!model.self_taught || model.codes == CameraModel().codes, "a self-taught model has ground and obstacle only");
+  require(model.taught.empty() || model.taught.size() == model.codes.size(),
+          "the model's counts do not fit its classes");
+  if (model.preset == Preset::kBaseline) return make_histogram_student(model);
+  if (model.preset == Preset::kClassic) return make_classic_student(model, options);
+  return model.self_taught ? make_ground_student(model, options) : make_image_student(model, options);
+}
+
+Labels labels_of(const cv::Mat1b& node_codes, const std::vector<std::uint8_t>& codes) {
+  Labels label_of(256, kNoLabel);
+  for (std::size_t label = 0; label < codes.size(); ++label) label_of[codes[label]] = static_cast<Label>(label);
+  Labels labels(node_codes.total());
+  std::transform(node_codes[0], node_codes[0] + labels.size(), labels.begin(),
+                 [&](std::uint8_t code) { return label_of[code]; });
+  return labels;
+}
+
+void count_taught(const Labels& truth, CameraModel& model) {
+  model.taught.resize(model.codes.size());
+  const std::vector<std::size_t> counts = count_labels(truth, static_cast<int>(model.codes.size()));
+  for (std::size_t label = 0; label < counts.size(); ++label) model.taught[label] += counts[label];
+}
+
+void paint(const Guess& guess, const WorkingImage& image, const std::vector<std::uint8_t>& codes,
+           Segmentation& result) {
+  cv::Mat1b mask = cv::Mat1b::zeros(image.coarse.size());
+  cv::Mat1b confidence = mask.clone();
+  for (std::size_t node = 0; node < guess.labels.size(); ++node) {
+    if (guess.labels[node] == kNoLabel) continue;
+    mask.data[node] = codes[guess.labels[node]];
+    confidence.data[node] = cv::saturate_cast<std::uint8_t>(255 * guess.confidence[node]);
+  }
+  result.mask = image.to_full_size(mask);
+  result.confidence = image.to_full_size(confidence);
+}
+
+void hide_body(const cv::Mat1b& body, cv::Mat image) {
+  if (body.empty() || image.empty()) return;
+  cv::Mat1b sized;
+  cv::resize(body != 0, sized, image.size(), 0, 0, cv::INTER_AREA);
+  image.setTo(0, sized);
+}
+
+/// Without a stated height, the last one seen by the same camera keeps a table top or the foot of a cliff from
+/// being taken for the ground.
+Mounting mounting_for(const RangeImage& range, const std::optional<GroundFix>& last, Mounting stated) {
+  if (!range.metric) stated.height_m.reset();
+  const bool same_camera = last && last->rig.size == range.rig.size && last->rig.fx == range.rig.fx &&
+                           last->rig.baseline_m == range.rig.baseline_m;
+  if (!stated.height_m && same_camera) stated.height_m = last->camera_height();
+  return stated;
+}
+
+}  // namespace
+
+void SegmenterOptions::validate() const {
+  require(max_range_m.value_or(1) > 0, "the range limit must be above 0 metres");
+  StepOptions{.slack_penalty = slack_penalty.value_or(1)}.validate();
+  robot.validate();
+}
+
+Segmenter::Segmenter(CameraModel model, const SegmenterOptions& options) : model_(std::move(model)), options_(options) {
+  options_.validate();
+  student_ = make_student(model_, options_);
+  const bool ours = model_.preset == Preset::kDefault;
+  teach_ = ours && options_.uses(Part::kSurface) ? teach_by_surface : teach_by_plane;
+  trusts_geometry_ = ours && options_.uses(Part::kGeometry);
+}
+
+Segmenter::~Segmenter() = default;
+
+Observation Segmenter::observe(const Frame& frame) const {
+  Stopwatch watch;
+  Observation observation{WorkingImage::of(frame.left)};
+  const cv::Mat1b& body = options_.robot.body;
+  if (!body.empty() && body.size() != frame.left.size()) {
+    throw InputError("the body mask is {}x{}, but the image is {}x{}", body.cols, body.rows, frame.left.cols,
+                     frame.left.rows);
+  }
+  observation.range = measure_range(frame, observation.image, options_.max_range_m);
+  hide_body(body, observation.range.disparity);
+  observation.times = {{"range", watch.lap_ms()}};
+  return observation;
+}
+
+Segmentation Segmenter::process(const Observation& observation) {
+  require(model_.self_taught, "this model was trained on labelled images, so range cannot teach it: use classify");
+  const WorkingImage& image = observation.image;
+  const Random random(model_.seed, model_.frames++);
+  Stopwatch watch;
+  Segmentation result{.range = observation.range, .times = observation.times};
+  const auto finished = [&](std::string_view stage) { result.times.push_back({stage, watch.lap_ms()}); };
+
+  const std::optional<GroundFix> ground = locate(observation.range, model_.ground, random);
+  result.lesson =
+      ground ? teach_(observation.range, *ground, options_.robot) : Lesson{cv::Mat1b::zeros(image.fine.size())};
+  if (ground) model_.ground = ground;
+  finished("teacher");
+
+  // Range that shows no ground means a covered lens or a wall, whatever it looks like.
+  const bool lost = !ground && !observation.range.disparity.empty();
+  const View view = study(image, lost ? std::nullopt : model_.ground, result.lesson.codes);
+  finished("features");
+
+  if (ground && knows_two_classes()) result.accuracy = student_->accuracy(view, random);
+  if (ground && options_.learning) {
+    student_->learn(view, random);
+    count_taught(view.truth, model_);
+  }
+  finished("learning");
+
+  paint(knows_two_classes() && !lost ? student_->guess(view, random) : Guess(), image, model_.codes, result);
+  result.teacher = image.to_full_size(result.lesson.codes);
+  if (trusts_geometry_) {
+    result.teacher.copyTo(result.mask, result.teacher);
+    result.confidence.setTo(255, result.teacher);
+  }
+  for (const cv::Mat1b& output : {result.mask, result.teacher, result.confidence})
+    hide_body(options_.robot.body, output);
+  finished("inference");
+  return result;
+}
+
+Segmentation Segmenter::classify(const cv::Mat& image) const {
+  const View view = study(WorkingImage::of(image), model_.ground, {});
+  Segmentation result;
+  paint(knows_two_classes() ? student_->guess(view, Random(model_.seed)) : Guess(), view.image, model_.codes, result);
+  return result;
+}
+
+std::vector<double> Segmenter::train(std::size_t count, const TrainingFrames& frames, const Progress& progress) {
+  std::mutex mutex;
+  std::vector<std::optional<GroundFix>> grounds(count);
+  const auto view_at = [&](std::size_t index) -> std::optional<View> {
+    const std::optional<TrainingFrame> frame = frames(index);
+    if (!frame) return std::nullopt;
+    require(frame->labels.empty() == model_.self_taught, "a model learns from range or from labels, not from both");
+    const auto& [image, range, times] = frame->observation;
+    const std::optional<GroundFix> ground = grounds[index] = locate(range, std::nullopt, Random(model_.seed, index));
+    if (model_.self_taught && !ground) return std::nullopt;
+    View view = study(image, ground, ground ? teach_(range, *ground, options_.robot).codes : frame->labels);
+    const std::lock_guard lock(mutex);
+    count_taught(view.truth, model_);
+    return view;
+  };
+  std::vector<double> objectives = student_->train(count, view_at, progress);
+  for (const std::optional<GroundFix>& ground : grounds) model_.ground = ground ? ground : model_.ground;
+  model_.frames += count;
+  if (!knows_two_classes()) {
+    throw InputError("{}", model_.self_taught ? "no frame shows both ground and obstacles within range"
+                                              : "the labels cover fewer than two classes");
+  }
+  return objectives;
+}
+
+CameraModel Segmenter::model() const {
+  CameraModel model = model_;
+  student_->store(model);
+  return model;
+}
+
+std::optional<GroundFix> Segmenter::locate(const RangeImage& range, const std::optional<GroundFix>& last,
+                                           Random random) const {
+  return find_ground(range, last, mounting_for(range, last, options_.robot.mounting), random);
+}
+
+View Segmenter::study(const WorkingImage& image, const std::optional<GroundFix>& ground, const cv::Mat1b& codes) const {
+  View view{image, ground, codes.empty() ? Labels() : labels_of(image.to_nodes(codes), model_.codes)};
+  view.notes = student_->study(view);
+  return view;
+}
+
+/// A model that has only ever seen ground would call everything ground.
+bool Segmenter::knows_two_classes() const {
+  return std::ranges::count_if(model_.taught, [](std::uint64_t count) { return count > 0; }) >= 2;
+}
+
+}  // namespace terracut

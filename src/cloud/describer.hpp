@@ -1,0 +1,37 @@
+#pragma once
+
+#include "nodes.hpp"
+#include "terracut/cloud/model.hpp"
+
+namespace terracut {
+
+/// Turns a scan's nodes into features. They are made on demand, since all together they would dwarf the cloud.
+/// The nodes and the model must outlive it. Any number of threads may use one at once.
+class Describer {
+ public:
+  virtual ~Describer() = default;
+
+  virtual Features describe_nodes(std::span<const int> nodes) const = 0;
+  virtual Features describe_edges(std::span<const Graph::Edge> edges) const = 0;
+};
+
+/// Ours: shape and height at many scales.
+std::unique_ptr<Describer> make_shape_describer(const Nodes& nodes, const CloudModel& model);
+/// The published ones. Until the model has a spin basis, rows hold the spin images alone.
+std::unique_ptr<Describer> make_spin_describer(const Nodes& nodes, const CloudModel& model);
+Features principal_spin_components(const Features& spin_images);
+
+inline std::unique_ptr<Describer> make_describer(const Nodes& nodes, const CloudModel& model) {
+  return (model.preset == Preset::kDefault ? make_shape_describer : make_spin_describer)(nodes, model);
+}
+
+/// Turns a describer's node features into those that the network takes.
+void adapt_features(const CloudModel& model, Features& features);
+
+/// Joins each node to its nearest, and along the edges of its mesh.
+std::vector<Graph::Edge> join_nodes(const Nodes& nodes);
+
+/// Throws InputError if the cloud lacks what the model needs. The cloud must outlive the result.
+Scan scan_of(const Cloud& cloud, const CloudModel& model);
+
+}  // namespace terracut

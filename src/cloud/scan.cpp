@@ -1,0 +1,78 @@
+#include "describer.hpp"
+#include "mesh_features.hpp"
+#include "point_index.hpp"
+#include "terracut/base/error.hpp"
+
+namespace terracut {
+namespace {
+
+Features attribute_columns(const Cloud& cloud, const std::vector<AttributeRange>& ranges) {
+  Features columns = Features::dense(cloud.positions.size(), static_cast<int>(ranges.size()));
+  for (std::size_t column = 0; column < ranges.size(); ++column) {
+    const auto& [name, mean, spread] = ranges[column];
+    const Attribute* attribute = cloud.attribute(name);
+    if (attribute == nullptr) {
+      throw InputError("the model needs {0}, which this cloud lacks or has all zero: train with --ignore {0}", name);
+    }
+    for (std::size_t point = 0; point < cloud.positions.size(); ++point) {
+      const float value = (attribute->values[point] - mean) / spread;
+      columns.row(point)[column] = std::isfinite(value) ? std::clamp(value, -8.0F, 8.0F) : 0;
+    }
+  }
+  return columns;
+}
+
+}  // namespace
+
+Scan scan_of(const Cloud& cloud, const CloudModel& model) {
+  cloud.validate();
+  if (cloud.positions.empty()) throw InputError("the cloud is empty");
+  Scan scan{Points(cloud.positions.size()), cloud.triangles, attribute_columns(cloud, model.attributes)};
+  const Vector corner = vector_of(bounds_of(cloud).low);
+  for (std::size_t point = 0; point < scan.points.size(); ++point) {
+    scan.points[point] =
+        cloud.usable(point) ? Vector(vector_of(cloud.positions[point]) - corner) : Vector::Constant(NAN);
+  }
+  if (!model.objects) return scan;
+
+  const double area = surface_area(scan.points, scan.triangles);
+  if (!(area > 0)) throw InputError("the model was trained on meshes, and this cloud has no faces");
+  for (Vector& point : scan.points) point /= std::sqrt(area);
+  if (model.preset == Preset::kDefault)
+    scan.attributes = Features::side_by_side(scan.attributes, mesh_features(scan.points, scan.triangles));
+  return scan;
+}
+
+void adapt_features(const CloudModel& model, Features& features) {
+  model.standardiser.apply(features);
+  if (model.kernel) features = model.kernel->apply(features);
+  if (model.preset == Preset::kDefault) return;
+  // A linear scorer has no bias of its own.
+  features = Features::side_by_side(features, {.dimension = 1, .values = std::vector<float>(features.rows(), 1)});
+}
+
+std::vector<Graph::Edge> join_nodes(const Nodes& nodes) {
+  constexpr std::size_t kNearest = 6;  // The first is the node itself.
+  const int count = static_cast<int>(nodes.size());
+  std::vector<int> nearest(nodes.size() * kNearest, -1);
+  const auto nearest_to = [&](int node) { return std::span(nearest).subspan(node * kNearest, kNearest); };
+  const PointIndex index(nodes.positions);
+  tbb::parallel_for(0, count, [&](int node) { index.nearest(nodes.positions[node], nearest_to(node)); });
+
+  const auto lists = [&](int node, int other) { return std::ranges::count(nearest_to(node), other) > 0; };
+  std::vector<Graph::Edge> edges;
+  for (int node = 0; node < count; ++node) {
+    for (const int other : nearest_to(node)) {
+      if (other > node || (other >= 0 && other < node && !lists(other, node))) edges.push_back({node, other});
+    }
+  }
+  std::vector<CellKey> keys;
+  for (const auto [from, to] : nodes.mesh_edges) {
+    if (!lists(from, to) && !lists(to, from)) keys.push_back(CellKey{from} * count + to);
+  }
+  for (const CellKey key : Cells::of(keys).keys)
+    edges.push_back({static_cast<int>(key / count), static_cast<int>(key % count)});
+  return edges;
+}
+
+}  // namespace terracut

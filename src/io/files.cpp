@@ -1,0 +1,90 @@
+#include "terracut/io/files.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+namespace terracut {
+namespace fs = std::filesystem;
+
+std::string read_file(const Path& path, std::size_t limit) {
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(path, error);
+  if (error) throw InputError("{}: {}", path.string(), error.message());
+  std::string bytes(std::min<std::uintmax_t>(size, limit), '\0');
+  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+    throw InputError("{}: {}", path.string(), std::strerror(errno));
+  }
+  return bytes;
+}
+
+AtomicFile::AtomicFile(Path path) : path_(std::move(path)) {
+  static std::atomic<unsigned> drafts = 0;
+  std::error_code error;
+  if (path_.has_parent_path()) fs::create_directories(path_.parent_path(), error);
+  if (error) throw OutputError("cannot write to {}: {}", path_.parent_path().string(), error.message());
+  // Renaming would replace a device or a pipe, not write to it.
+  if (fs::exists(path_, error) && !fs::is_regular_file(path_, error)) {
+    throw OutputError("cannot write {}: it exists, and is not a file", path_.string());
+  }
+  draft_ = path_.parent_path() / fmt::format(".terracut-{}-{}.draft", ::getpid(), drafts++);
+  stream_.open(draft_, std::ios::binary);
+  if (!stream_) throw OutputError("cannot write {}: {}", path_.string(), std::strerror(errno));
+}
+
+AtomicFile::~AtomicFile() {
+  std::error_code ignored;
+  if (!draft_.empty()) fs::remove(draft_, ignored);
+}
+
+void AtomicFile::commit(bool durable) {
+  stream_.close();
+  bool written = !stream_.fail();
+  if (written && durable) {
+    const int descriptor = ::open(draft_.c_str(), O_WRONLY | O_CLOEXEC);
+    written = descriptor >= 0 && ::fsync(descriptor) == 0;
+    if (descriptor >= 0) ::close(descriptor);
+  }
+  if (!written || std::rename(draft_.c_str(), path_.c_str()) != 0) {
+    throw OutputError("cannot write {}: {}", path_.string(), std::strerror(errno));
+  }
+  draft_.clear();
+}
+
+void write_file(const Path& path, std::string_view bytes, bool durable) {
+  AtomicFile file(path);
+  file.stream() << bytes;
+  file.commit(durable);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
+}
+
+std::string extension_of(const Path& path) { return lower_case(path.extension().string()); }
+
+bool naturally_before(std::string_view a, std::string_view b) {
+  return ::strverscmp(std::string(a).c_str(), std::string(b).c_str()) < 0;
+}
+
+std::vector<Path> list_files(const Path& folder, bool (*wanted)(const Path&), bool recursive) {
+  std::vector<Path> files;
+  try {
+    for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+      const bool hidden = entry->path().filename().string().starts_with('.');
+      if (hidden || !recursive) entry.disable_recursion_pending();
+      if (!hidden && !entry->is_directory() && wanted(entry->path())) files.push_back(entry->path());
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw InputError("{}: {}", folder.string(), error.code().message());
+  }
+  std::ranges::sort(files, [](const Path& a, const Path& b) { return naturally_before(a.native(), b.native()); });
+  return files;
+}
+
+}  // namespace terracut

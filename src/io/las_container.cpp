@@ -1,0 +1,157 @@
+#include "las_container.hpp"
+
+#include <algorithm>
+
+#include "laz.hpp"
+#include "terracut/base/error.hpp"
+
+namespace terracut {
+namespace {
+
+constexpr std::string_view kLaszipUser = "laszip encoded";
+constexpr std::uint16_t kLaszipId = 22204;
+constexpr std::uint16_t kWaveformId = 65535;
+constexpr std::size_t kLengthAt = 20;
+
+bool has_version(std::string_view header, int minor, std::size_t bytes) {
+  return header[las::kVersionMinor] >= minor && header.size() >= bytes;
+}
+bool has_waveform_start(std::string_view header) { return has_version(header, 3, las::kExtendedStart); }
+bool has_extended_fields(std::string_view header) { return has_version(header, 4, las::kNewestHeaderBytes); }
+
+/// Returns where they end.
+std::size_t read_records(std::string_view bytes, std::size_t at, std::size_t count, bool extended,
+                         std::vector<LasRecord>& records) {
+  for (; count > 0; --count) {
+    LasRecord record{.extended = extended};
+    const bool has_header = at <= bytes.size() && bytes.size() - at >= record.header_size();
+    const std::uint64_t length = !has_header ? 0
+                                 : extended  ? load<std::uint64_t>(bytes, at + kLengthAt)
+                                             : load<std::uint16_t>(bytes, at + kLengthAt);
+    if (!has_header || length > bytes.size() - at - record.header_size()) {
+      throw InputError("the file is cut short or damaged: its header lists more records than it holds");
+    }
+    record.bytes = bytes.substr(at, record.header_size() + length);
+    at += record.bytes.size();
+    records.push_back(std::move(record));
+  }
+  return at;
+}
+
+void read_header(std::string_view bytes, LasContainer& file) {
+  const std::size_t size = bytes.size() >= las::kOldestHeaderBytes ? load<std::uint16_t>(bytes, las::kHeaderSize) : 0;
+  if (size < las::kOldestHeaderBytes || size > bytes.size()) throw InputError("the LAS header is cut short");
+  file.header = bytes.substr(0, size);
+  const auto format = load<std::uint8_t>(bytes, las::kPointFormat);
+  file.compressed = format >= 64;
+  file.point_format = format % 64;
+  file.point_size = load<std::uint16_t>(bytes, las::kPointSize);
+  if (file.point_format >= std::ssize(las::kPointSizes) || file.point_size < las::kPointSizes[file.point_format]) {
+    throw InputError("LAS has no point format {} of {} bytes", file.point_format, file.point_size);
+  }
+  if (has_extended_fields(file.header)) file.point_count = load<std::uint64_t>(bytes, las::kPointCount);
+  if (file.point_count == 0) file.point_count = load<std::uint32_t>(bytes, las::kLegacyPointCount);
+}
+
+}  // namespace
+
+LasRecord LasRecord::plain(std::string_view user, std::uint16_t id, std::string_view payload) {
+  LasRecord record;
+  record.bytes.resize(record.header_size());
+  record.bytes.replace(2, user.size(), user);
+  store(record.bytes, 18, id);
+  record.append(payload);
+  return record;
+}
+
+std::string_view LasRecord::user() const {
+  const std::string_view padded = std::string_view(bytes).substr(2, 16);
+  return padded.substr(0, padded.find('\0'));
+}
+
+void LasRecord::append(std::string_view more) {
+  bytes += more;
+  if (extended) return store(bytes, kLengthAt, std::uint64_t{payload().size()});
+  if (payload().size() > UINT16_MAX) throw InputError("a LAS record has no room for another field");
+  store(bytes, kLengthAt, static_cast<std::uint16_t>(payload().size()));
+}
+
+LasContainer LasContainer::parse(std::string bytes) {
+  LasContainer file;
+  read_header(bytes, file);
+  const std::size_t points_at = load<std::uint32_t>(bytes, las::kPointsOffset);
+  if (points_at < file.header.size() || points_at > bytes.size()) {
+    throw InputError("the file is cut short or damaged: its points would start at byte {}", points_at);
+  }
+  const std::size_t records_end = read_records(std::string_view(bytes).substr(0, points_at), file.header.size(),
+                                               load<std::uint32_t>(bytes, las::kRecordCount), false, file.records);
+  file.padding = bytes.substr(records_end, points_at - records_end);
+
+  std::size_t tail_end = bytes.size();
+  if (has_extended_fields(file.header) && load<std::uint32_t>(bytes, las::kExtendedCount) > 0) {
+    tail_end = std::max<std::size_t>(points_at, load<std::uint64_t>(bytes, las::kExtendedStart));
+    read_records(bytes, tail_end, load<std::uint32_t>(bytes, las::kExtendedCount), true, file.records);
+  }
+  file.was_copc = std::erase_if(file.records, [](const LasRecord& record) { return record.user() == "copc"; }) > 0;
+  std::erase_if(file.records, [](const LasRecord& record) { return record.user() == kLaszipUser; });
+
+  if (!file.compressed && file.point_count > (tail_end - points_at) / file.point_size) {
+    throw InputError("the file is cut short: its header claims {} points, and it holds {}", file.point_count,
+                     (tail_end - points_at) / file.point_size);
+  }
+  const std::size_t waveforms_at =
+      has_waveform_start(file.header) ? load<std::uint64_t>(bytes, las::kWaveformStart) : 0;
+  const bool waveforms_in_tail = waveforms_at >= points_at && waveforms_at < tail_end;
+  const std::size_t tail_at = !file.compressed    ? points_at + file.point_count * file.point_size
+                              : waveforms_in_tail ? waveforms_at
+                                                  : tail_end;
+  file.tail = bytes.substr(tail_at, tail_end - tail_at);
+  // Until it is written, the header holds the waveforms' place in the tail, counted from 1.
+  if (has_waveform_start(file.header)) {
+    store(file.header, las::kWaveformStart,
+          std::uint64_t{waveforms_in_tail && waveforms_at >= tail_at ? waveforms_at - tail_at + 1 : 0});
+  }
+  file.points = file.compressed ? decompress_laz(std::move(bytes), file) : bytes.substr(points_at, tail_at - points_at);
+  return file;
+}
+
+void LasContainer::write(std::ostream& out) const {
+  std::string front = header;
+  std::uint32_t plain_count = 0;
+  const auto add_plain = [&](const LasRecord& record) {
+    front += record.bytes;
+    ++plain_count;
+  };
+  for (const LasRecord& record : records) {
+    if (!record.extended) add_plain(record);
+  }
+  if (compressed) add_plain(LasRecord::plain(kLaszipUser, kLaszipId, describe_laz(*this)));
+  front += padding;
+  store(front, las::kRecordCount, plain_count);
+  store(front, las::kPointsOffset, static_cast<std::uint32_t>(front.size()));
+  store(front, las::kPointSize, static_cast<std::uint16_t>(point_size));
+  out << front;
+  compressed ? compress_laz(*this, out) : void(out << points);
+
+  const auto position = [&] { return static_cast<std::uint64_t>(out.tellp()); };
+  std::uint64_t waveforms_at = has_waveform_start(header) ? load<std::uint64_t>(header, las::kWaveformStart) : 0;
+  if (waveforms_at > 0) waveforms_at += position() - 1;
+  out << tail;
+  const std::uint64_t extended_at = position();
+  std::uint32_t extended_count = 0;
+  for (const LasRecord& record : records) {
+    if (!record.extended) continue;
+    if (record.user() == "LASF_Spec" && record.id() == kWaveformId) waveforms_at = position();
+    out << record.bytes;
+    ++extended_count;
+  }
+
+  if (has_waveform_start(header)) store(front, las::kWaveformStart, waveforms_at);
+  if (has_extended_fields(header) && load<std::uint32_t>(header, las::kExtendedCount) > 0) {
+    store(front, las::kExtendedStart, extended_count > 0 ? extended_at : 0);
+    store(front, las::kExtendedCount, extended_count);
+  }
+  out.seekp(0) << std::string_view(front).substr(0, header.size());
+}
+
+}  // namespace terracut

@@ -1,0 +1,33 @@
+#include "terracut/io/map_file.hpp"
+
+#include <yaml-cpp/emitter.h>
+
+#include "terracut/io/cloud_file.hpp"
+
+namespace terracut {
+
+void write_map(const Path& folder, const std::string& name, const GroundMap& map) {
+  const std::string header = fmt::format("P5\n{} {}\n255\n", map.cells.cols, map.cells.rows);
+  write_file(folder / (name + ".pgm"), header + std::string(map.cells.datastart, map.cells.dataend));
+  YAML::Emitter image;
+  image << YAML::DoubleQuoted << name + ".pgm";
+  // The unknown shade is an occupancy of 0.1961, so Nav2's usual free threshold of 0.25 would call it free.
+  write_file(folder / (name + ".yaml"),
+             fmt::format("image: {}\nmode: trinary\nresolution: {}\norigin: [0.0, {:.4f}, 0.0]\nnegate: 0\n"
+                         "occupied_thresh: 0.65\nfree_thresh: 0.1\n",
+                         image.c_str(), map.resolution_m, map.lowest_y_m()));
+}
+
+std::string encode_points(const std::vector<GroundPoint>& points) {
+  std::vector<PlyColumn> columns = {{"x", "float"},     {"y", "float"},        {"z", "float"},
+                                    {"label", "uchar"}, {"measured", "uchar"}, {"confidence", "uchar"}};
+  for (const GroundPoint& point : points) {
+    for (int axis = 0; axis < 3; ++axis) columns[axis].values.push_back(point.position[axis]);
+    columns[3].values.push_back(point.code);
+    columns[4].values.push_back(point.measured);
+    columns[5].values.push_back(point.confidence);
+  }
+  return encode_ply(columns);
+}
+
+}  // namespace terracut

@@ -1,0 +1,87 @@
+#include "terracut/jobs/demo.hpp"
+
+#include "terracut/io/calibration_file.hpp"
+#include "terracut/io/cloud_file.hpp"
+#include "terracut/io/image_file.hpp"
+#include "terracut/jobs/classify.hpp"
+#include "terracut/jobs/evaluate.hpp"
+#include "terracut/jobs/run.hpp"
+#include "terracut/jobs/train.hpp"
+#include "terracut/jobs/world.hpp"
+
+namespace terracut {
+namespace {
+
+constexpr int kFrames = 16;
+constexpr double kRangeM = 12;
+
+void write_drive(const Path& folder, const Path& truth, std::uint64_t seed, const Progress& progress) {
+  const World world = World::street(seed);
+  const Rig rig{420, 420, 319.5, 179.5, 0.3, {640, 360}};
+  write_file(folder / "calib.txt", encode_calibration(rig));
+  for (int frame = 0; frame < kFrames; ++frame) {
+    const std::string name = fmt::format("{:06}.png", frame);
+    const Rendering left = render(world, rig, {{0.8 * frame, 0, 1.3}, 5});
+    const Rendering right = render(world, rig, {{0.8 * frame, -rig.baseline_m, 1.3}, 5});
+    write_file(folder / "left" / name, encode_png(left.image));
+    write_file(folder / "right" / name, encode_png(right.image));
+    write_file(truth / name, encode_png(left.truth));
+    progress.advance("renderings", frame + 1, kFrames);
+  }
+}
+
+void write_scan(const Path& path, const LabelledCloud& scan, bool with_labels) {
+  std::vector<PlyColumn> columns = position_columns(scan.cloud.positions, "float");
+  if (with_labels) columns.push_back({"label", "uchar", {scan.codes.begin(), scan.codes.end()}});
+  write_file(path, encode_ply(columns));
+}
+
+Json demo_camera(const Path& folder, const DemoOptions& options, const Progress& progress) {
+  write_drive(folder / "recording", folder / "truth", options.seed, progress);
+  run({.recording = folder / "recording",
+       .out = folder,
+       .write = {"mask", "overlay", "map"},
+       .preset = options.preset,
+       .seed = options.seed,
+       .segmenter = {.max_range_m = kRangeM}},
+      progress);
+  return evaluate({.truth = folder / "truth", .result = folder, .images = folder / "recording" / "left"}).data;
+}
+
+Json demo_scans(const Path& folder, const DemoOptions& options, const Progress& progress) {
+  const LabelledCloud unseen = generate_town(48, options.seed + 1);
+  write_scan(folder / "labelled.ply", generate_town(48, options.seed), true);
+  write_scan(folder / "unlabelled.ply", unseen, false);
+  write_scan(folder / "truth.ply", unseen, true);
+  train({.inputs = {folder / "labelled.ply"},
+         .out = folder / "town.model",
+         .training = {.preset = options.preset, .seed = options.seed}},
+        progress);
+  classify({.inputs = {folder / "unlabelled.ply"},
+            .model = folder / "town.model",
+            .out = folder / "result",
+            .colours = true},
+           progress);
+  return evaluate({.truth = folder / "truth.ply", .result = folder / "result" / "unlabelled.ply", .out = folder}).data;
+}
+
+}  // namespace
+
+Summary demo(const DemoOptions& options, const Progress& progress) {
+  const Path camera = options.out / "demo-camera";
+  const Path scans = options.out / "demo-scans";
+  Summary summary;
+  summary.data["camera"] = demo_camera(camera, options, progress);
+  summary.data["scans"] = demo_scans(scans, options, progress);
+  summary.text = fmt::format(
+      "Camera: taught itself from {} m of stereo range, and got {:.1f}% of all pixels right.\n"
+      "  pictures  {}\n  report    {}\n"
+      "Scans: learned four classes from one town, and got {:.1f}% of another right.\n"
+      "  report    {}\n",
+      kRangeM, 100 * summary.data["camera"]["accuracy"].get<double>(), (camera / "overlay").string(),
+      (camera / "report.html").string(), 100 * summary.data["scans"]["accuracy"].get<double>(),
+      (scans / "eval.html").string());
+  return summary;
+}
+
+}  // namespace terracut

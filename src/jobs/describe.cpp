@@ -1,0 +1,139 @@
+#include "terracut/jobs/describe.hpp"
+
+#include "inputs.hpp"
+#include "labels.hpp"
+#include "rig_finder.hpp"
+#include "terracut/io/cloud_file.hpp"
+#include "terracut/io/image_file.hpp"
+
+namespace terracut {
+namespace {
+
+Json describe_kind(const CameraModel& model) {
+  return {
+      {"model_for", "images"}, {"classes", model.codes}, {"self_taught", model.self_taught}, {"frames", model.frames}};
+}
+
+Json describe_kind(const CloudModel& model) {
+  Json json = {{"model_for", model.objects ? "closed meshes" : "clouds"},
+               {"classes", model.codes},
+               {"label_field", model.label_field},
+               {"voxel_size", model.voxel_size},
+               {"point_spacing", model.spacing},
+               {"attributes", Json::array()}};
+  for (const AttributeRange& attribute : model.attributes) json["attributes"].push_back(attribute.name);
+  return json;
+}
+
+Json describe_model(const Path& path) {
+  const ModelFile file = read_model(path);
+  Json json = {{"kind", "model"}, {"format_version", file.format_version}};
+  std::visit(
+      [&](const auto& model) {
+        json["preset"] = name_of(model.preset);
+        json.update(describe_kind(model));
+      },
+      file.model);
+  return json;
+}
+
+Json describe_cloud(const Path& path) {
+  const CloudFile file(path);
+  Cloud cloud = file.cloud();
+  Json json = {{"kind", "cloud"},
+               {"format", file.format()},
+               {"points", file.size()},
+               {"triangles", cloud.triangles.size()},
+               {"noise_or_withheld", std::ranges::count(cloud.left_out, 1)},
+               {"fields", file.fields()},
+               {"attributes", Json::array()}};
+  for (const Attribute& attribute : cloud.attributes) {
+    if (cloud.attribute(attribute.name) != nullptr) json["attributes"].push_back(attribute.name);
+  }
+  cloud.left_out.clear();
+  if (const Bounds bounds = bounds_of(cloud); bounds.low[0] <= bounds.high[0])
+    json.update({{"min", bounds.low}, {"max", bounds.high}});
+  if (const std::string field = file.find_label_field(""); !field.empty()) {
+    std::map<Code, std::size_t> counts;
+    for (const Code code : file.codes(field)) ++counts[code];
+    json["label_field"] = field;
+    for (const auto& [code, count] : counts) json["labels"][name_of_code(code)] = count;
+  }
+  return json;
+}
+
+Json describe_rig(const Rig& rig) {
+  Json json = {{"focal_px", rig.fx}, {"fy_px", rig.fy}, {"cx_px", rig.cx}, {"cy_px", rig.cy}};
+  json["baseline_m"] = rig.baseline_m > 0 ? Json(rig.baseline_m) : Json();
+  if (!rig.size.empty()) json.update({{"width", rig.size.width}, {"height", rig.size.height}});
+  return json;
+}
+
+Json describe_recording(const Path& path) {
+  const std::unique_ptr<FrameSource> source = open_recording(path);
+  Frame frame;
+  std::size_t frames = 0;
+  while (const std::optional<PendingFrame> pending = source->next()) {
+    if (frames++ == 0) about_file(path, [&] { pending->load(frame); });
+  }
+  Json json = {{"kind", "recording"},
+               {"frames", frames},
+               {"width", frame.left.cols},
+               {"height", frame.left.rows},
+               {"range_from", !frame.right.empty()     ? "stereo"
+                              : !frame.depth_m.empty() ? "depth"
+                                                       : "disparity"},
+               {"calibrated", frame.rig.has_value()}};
+  if (frame.rig) json.update(describe_rig(*frame.rig));
+  return json;
+}
+
+Json describe_calibration(const std::vector<Path>& files) {
+  Json json = {{"kind", "calibration"}};
+  json.update(describe_rig(read_calibration(files)));
+  return json;
+}
+
+Json describe_any(const Path& path) {
+  if (!std::filesystem::exists(path)) throw InputError("{}: no such file or folder", path.string());
+  if (is_recording(path)) return describe_recording(path);
+  if (std::filesystem::is_directory(path)) {
+    const std::vector<Path> files = find_calibration(path);
+    if (files.empty())
+      throw InputError("{}: the folder is no recording, and holds no calibration. Name a file", path.string());
+    return describe_calibration(files);
+  }
+  if (is_model_file(path)) return describe_model(path);
+  if (is_cloud_file(path)) return describe_cloud(path);
+  if (is_calibration_file(path)) return describe_calibration({path});
+  if (!is_image_file(path)) {
+    throw InputError("{}: this is no model, cloud (PLY, LAS, LAZ), image, video or calibration (.txt, .yaml)",
+                     path.string());
+  }
+  const ImageFormat image = read_image_format(path);
+  return {{"kind", "image"},
+          {"width", image.size.width},
+          {"height", image.size.height},
+          {"channels", image.channels},
+          {"bits", image.bits}};
+}
+
+std::string plain(const Json& value) {
+  if (value.is_string()) return value;
+  if (!value.is_structured()) return value.is_null() ? "none" : value.dump();
+  std::string text;
+  for (const auto& [key, item] : value.items()) {
+    text += (text.empty() ? "" : ", ") + (value.is_object() ? key + ": " : "") + plain(item);
+  }
+  return text.empty() ? "none" : text;
+}
+
+}  // namespace
+
+Summary describe(const Path& path) {
+  Summary summary{.data = describe_any(path)};
+  for (const auto& [key, value] : summary.data.items()) summary.text += fmt::format("{:<19}{}\n", key, plain(value));
+  return summary;
+}
+
+}  // namespace terracut

@@ -1,0 +1,66 @@
+#include "frame_outputs.hpp"
+
+#include <fmt/format.h>
+
+#include "terracut/io/image_file.hpp"
+#include "terracut/io/map_file.hpp"
+#include "terracut/report/overlay.hpp"
+
+namespace terracut {
+namespace {
+
+constexpr double kVideoFramesPerSecond = 10;
+constexpr std::string_view kVideoName = "video.mp4";
+
+}  // namespace
+
+std::vector<std::string> output_kinds() {
+  return {"mask", "overlay", "teacher", "confidence", "map", "cloud", "video"};
+}
+
+FrameOutputs::FrameOutputs(const RunOptions& options, OutputPlan& plan) : options_(options) {
+  options.map.validate();
+  const std::vector<std::string> known = output_kinds();
+  for (const std::string& kind : options.write) {
+    require(std::ranges::count(known, kind) > 0, "cannot write '{}': choose from {}", kind, fmt::join(known, ", "));
+  }
+  for (const std::string& kind : known) {
+    if (wants(kind))
+      plan.claim(kind == "video" ? options.out / kVideoName : options.out / kind / "*", options.recording);
+  }
+}
+
+cv::Mat3b FrameOutputs::write(const std::string& name, const cv::Mat& image, const Segmentation& result) const {
+  const Path& out = options_.out;
+  const bool maps = wants("map") || (wants("video") && result.range.metric);
+  const GroundMap map = maps ? make_map(result, options_.segmenter.robot, options_.map) : GroundMap{{}};
+  const cv::Mat3b tinted = wants("overlay") || wants("video") ? overlay(image, result.mask) : cv::Mat3b();
+  for (const auto& [kind, picture] :
+       std::initializer_list<std::pair<std::string_view, cv::Mat>>{{"mask", result.mask},
+                                                                   {"teacher", result.teacher},
+                                                                   {"confidence", result.confidence},
+                                                                   {"overlay", tinted}}) {
+    if (wants(kind)) write_file(out / kind / (name + ".png"), encode_png(picture));
+  }
+  if (wants("map")) write_map(out / "map", name, map);
+  if (wants("cloud")) write_file(out / "cloud" / (name + ".ply"), encode_points(make_points(result)));
+  if (!wants("video")) return {};
+  return maps ? beside_map(tinted, map) : tinted;
+}
+
+void FrameOutputs::write_unknown(const std::string& name, cv::Size size) const {
+  const cv::Mat1b unknown = cv::Mat1b::zeros(size);
+  write(name, unknown, {.mask = unknown, .teacher = unknown, .confidence = unknown});
+}
+
+void FrameOutputs::add_to_video(const cv::Mat3b& frame) {
+  if (frame.empty()) return;
+  if (!video_) video_.emplace(options_.out / kVideoName, frame.size(), kVideoFramesPerSecond);
+  video_->add(frame);
+}
+
+void FrameOutputs::finish() {
+  if (video_) video_->finish();
+}
+
+}  // namespace terracut

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "inputs.hpp"
+#include "terracut/io/video_file.hpp"
+#include "terracut/jobs/run.hpp"
+
+namespace terracut {
+
+/// Writes the files that a run was asked for, frame by frame.
+class FrameOutputs {
+ public:
+  /// Throws ArgumentError for an unknown kind, and OutputError if one cannot be written.
+  FrameOutputs(const RunOptions& options, OutputPlan& plan);
+
+  /// Any number of threads may call this at once. It returns the frame for the video, if there is to be one.
+  cv::Mat3b write(const std::string& name, const cv::Mat& image, const Segmentation& result) const;
+  /// For a bad frame.
+  void write_unknown(const std::string& name, cv::Size size) const;
+
+  /// These take their turn.
+  void add_to_video(const cv::Mat3b& frame);
+  void finish();
+
+ private:
+  bool wants(std::string_view kind) const { return std::ranges::count(options_.write, kind) > 0; }
+
+  const RunOptions& options_;
+  std::optional<VideoWriter> video_;
+};
+
+}  // namespace terracut

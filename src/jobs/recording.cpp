@@ -1,0 +1,217 @@
+#include "terracut/jobs/recording.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "rig_finder.hpp"
+#include "terracut/io/image_file.hpp"
+#include "terracut/io/video_file.hpp"
+
+namespace terracut {
+namespace fs = std::filesystem;
+namespace {
+
+/// KITTI stores disparity in 256ths of a pixel, and depth cameras store millimetres.
+constexpr double kDisparityUnit = 1.0 / 256;
+constexpr double kDepthUnit = 0.001;
+
+enum class Partner { kRight, kDepth, kDisparity };
+
+struct Folders {
+  Path images;
+  Path partners;
+  Partner partner = Partner::kRight;
+  KittiPair pair = KittiPair::kColour;
+};
+
+Path folder_in(const Path& recording, const Path& given, std::initializer_list<std::string_view> usual) {
+  Path folder = given.empty() || !fs::is_directory(recording / given) ? given : recording / given;
+  if (!given.empty() && !fs::is_directory(folder))
+    throw InputError("{}: it has no folder {}", recording.string(), given.string());
+  for (const std::string_view name : usual) folder = folder.empty() ? find_folder(recording, name) : folder;
+  return !folder.empty() && fs::is_directory(folder / "data") ? folder / "data" : folder;
+}
+
+Folders find_folders(const Path& recording, const RecordingOptions& options) {
+  const Path left = folder_in(recording, options.left, {"left", "image_2", "image_02"});
+  const Path right = folder_in(recording, options.right, {"right", "image_3", "image_03"});
+  const Path rgb = folder_in(recording, options.rgb, {"rgb", "color"});
+  const Path depth = folder_in(recording, options.depth, {"depth"});
+  const Path disparity = folder_in(recording, options.disparity, {"disparity"});
+  const Path& colour = rgb.empty() || (options.rgb.empty() && !options.left.empty()) ? left : rgb;
+  const bool stereo =
+      !left.empty() && !right.empty() && options.depth.empty() && options.disparity.empty() && options.rgb.empty();
+  if (stereo) return {left, right};
+  if (!depth.empty() && options.disparity.empty()) return {colour, depth, Partner::kDepth};
+  if (!colour.empty()) return {colour, disparity, Partner::kDisparity};
+  return {folder_in(recording, {}, {"image_0", "image_00"}), folder_in(recording, {}, {"image_1", "image_01"}),
+          Partner::kRight, KittiPair::kGrey};
+}
+
+/// The last number in a file's name, or NaN.
+long double number_in(const Path& file) {
+  const std::string stem = file.stem().string();
+  const std::size_t last = stem.find_last_of("0123456789");
+  if (last == std::string::npos) return NAN;
+  std::size_t first = stem.find_last_not_of("0123456789.", last) + 1;
+  while (stem[first] == '.') ++first;
+  return std::strtold(stem.substr(first, last + 1 - first).c_str(), nullptr);
+}
+
+/// For each image, the partner of the same name. If there is no such pair at all, it is the one whose number is
+/// nearest, so long as that is within half of the usual time between frames.
+std::vector<Path> pair_up(const std::vector<Path>& images, const std::vector<Path>& partners) {
+  std::map<Path, Path> by_stem;
+  std::map<long double, Path> by_number;
+  for (const Path& partner : partners) {
+    by_stem[partner.stem()] = partner;
+    if (const long double number = number_in(partner); !std::isnan(number)) by_number[number] = partner;
+  }
+  std::vector<Path> paired(images.size());
+  std::ranges::transform(images, paired.begin(), [&](const Path& image) { return by_stem[image.stem()]; });
+  if (!std::ranges::all_of(paired, &Path::empty) || by_number.size() < partners.size()) return paired;
+
+  std::vector<long double> gaps;
+  for (std::size_t at = 1; at < images.size(); ++at)
+    gaps.push_back(std::abs(number_in(images[at]) - number_in(images[at - 1])));
+  std::erase_if(gaps, [](long double gap) { return std::isnan(gap); });
+  std::ranges::sort(gaps);
+  const long double tolerance = gaps.empty() ? 0.05L : gaps[gaps.size() / 2] / 2;
+  for (std::size_t at = 0; at < images.size(); ++at) {
+    const long double number = number_in(images[at]);
+    // At most a few lie within the tolerance.
+    long double nearest = tolerance;
+    for (auto other = by_number.lower_bound(number - tolerance);
+         other != by_number.end() && other->first < number + tolerance; ++other) {
+      if (std::abs(other->first - number) >= nearest) continue;
+      nearest = std::abs(other->first - number);
+      paired[at] = other->second;
+    }
+  }
+  return paired;
+}
+
+class FolderSource : public FrameSource {
+ public:
+  FolderSource(const Path& recording, Folders folders, const RecordingOptions& options)
+      : folders_(std::move(folders)),
+        depth_unit_(options.metres_per_depth_unit),
+        images_(list_files(folders_.images, is_image_file)),
+        partners_(pair_up(images_, list_files(folders_.partners, is_image_file))),
+        rigs_(recording, options, folders_.pair) {
+    if (images_.empty()) throw InputError("{}: the folder has no JPEG, PNG or TIFF images", folders_.images.string());
+    if (std::ranges::all_of(partners_, &Path::empty)) {
+      throw InputError("{}: no image here has the name or the time of one in {}", folders_.partners.string(),
+                       folders_.images.string());
+    }
+    std::map<Path, Path> names;
+    for (const Path& image : images_) {
+      if (const auto [other, fresh] = names.emplace(image.stem(), image); !fresh) {
+        throw InputError("{} and {} are two frames of the same name", other->second.string(), image.string());
+      }
+    }
+  }
+
+  std::optional<PendingFrame> next() override {
+    if (next_ == images_.size()) return std::nullopt;
+    const std::size_t index = next_++;
+    return PendingFrame{images_[index].stem().string(), [this, index](Frame& frame) { load(index, frame); }};
+  }
+
+  std::size_t size() const override { return images_.size(); }
+
+  std::vector<Path> inputs() const override {
+    std::vector<Path> paths = rigs_.files();
+    paths.insert(paths.end(), {folders_.images, folders_.partners});
+    return paths;
+  }
+
+  bool has_metres() const override { return folders_.partner == Partner::kDepth || rigs_.has_baseline(); }
+
+  std::string caveat() const override {
+    if (folders_.partner != Partner::kDepth || rigs_.has_lens()) return {};
+    return "there is no calibration, so the lens is taken to be 70 degrees wide: give --intrinsics FX,FY,CX,CY";
+  }
+
+ private:
+  void load(std::size_t index, Frame& frame) const {
+    frame.left = read_picture(images_[index]);
+    const Path& partner = partners_[index];
+    if (partner.empty()) throw InputError("{} has no image for it", folders_.partners.string());
+    if (folders_.partner == Partner::kRight) frame.right = read_picture(partner);
+    if (folders_.partner == Partner::kDepth) frame.depth_m = read_measurements(partner, depth_unit_, kDepthUnit);
+    if (folders_.partner == Partner::kDisparity)
+      frame.disparity = read_measurements(partner, std::nullopt, kDisparityUnit);
+    frame.rig = rigs_.rig_for(images_[index].stem().string());
+  }
+
+  Folders folders_;
+  std::optional<double> depth_unit_;
+  std::vector<Path> images_;
+  std::vector<Path> partners_;
+  RigFinder rigs_;
+  std::size_t next_ = 0;
+};
+
+class VideoSource : public FrameSource {
+ public:
+  VideoSource(const Path& path, const RecordingOptions& options)
+      : path_(path), rigs_({}, options, KittiPair::kColour), reader_(path), waiting_(reader_.next()) {
+    if (waiting_.empty()) throw InputError("{}: the video has no frames", path.string());
+  }
+
+  std::optional<PendingFrame> next() override {
+    const cv::Mat3b both = waiting_.empty() ? reader_.next() : std::exchange(waiting_, cv::Mat3b());
+    if (both.empty()) return std::nullopt;
+    return PendingFrame{
+        fmt::format("{:06}", next_++), [both, rig = rigs_.rig_for("")](Frame& frame) {
+          const int half = both.cols / 2;
+          frame = {.left = both.colRange(0, half), .right = both.colRange(both.cols - half, both.cols), .rig = rig};
+        }};
+  }
+
+  std::size_t size() const override { return 0; }
+  bool has_metres() const override { return rigs_.has_baseline(); }
+
+  std::vector<Path> inputs() const override {
+    std::vector<Path> paths = rigs_.files();
+    paths.push_back(path_);
+    return paths;
+  }
+
+ private:
+  Path path_;
+  RigFinder rigs_;
+  VideoReader reader_;
+  cv::Mat3b waiting_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace
+
+void RecordingOptions::validate() const {
+  require(baseline_m.value_or(1) > 0, "the baseline must be above 0 metres");
+  require(metres_per_depth_unit.value_or(1) > 0, "the depth scale must be above 0");
+  require(!intrinsics || ((*intrinsics)[0] > 0 && (*intrinsics)[1] > 0), "focal lengths must be above 0");
+}
+
+bool is_recording(const Path& path, const RecordingOptions& options) {
+  return fs::is_directory(path) ? !find_folders(path, options).images.empty() : is_video_file(path);
+}
+
+std::unique_ptr<FrameSource> open_recording(const Path& path, const RecordingOptions& options) {
+  options.validate();
+  if (!fs::exists(path)) throw InputError("{}: no such file or folder", path.string());
+  if (!fs::is_directory(path) && is_video_file(path)) return std::make_unique<VideoSource>(path, options);
+  Folders folders = fs::is_directory(path) ? find_folders(path, options) : Folders();
+  if (folders.images.empty() || folders.partners.empty()) {
+    throw InputError(
+        "{} is not a recording. That is a folder with left/ and right/ (or KITTI's image_2/ and image_3/), "
+        "or with rgb/ and depth/ or disparity/, or a side-by-side video. --left, --right, --rgb and "
+        "--depth name other folders",
+        path.string());
+  }
+  return std::make_unique<FolderSource>(path, std::move(folders), options);
+}
+
+}  // namespace terracut

@@ -1,0 +1,185 @@
+#include "terracut/jobs/run.hpp"
+
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include "frame_outputs.hpp"
+#include "labels.hpp"
+#include "run_log.hpp"
+#include "terracut/base/stopwatch.hpp"
+
+namespace terracut {
+namespace {
+
+constexpr double kSaveEveryMs = 60'000;
+
+CameraModel starting_model(const RunOptions& options) {
+  require(options.segmenter.learning || !options.model.empty(), "--freeze needs a --model, or nothing would be known");
+  if (options.model.empty()) return {.preset = options.preset.value_or(Preset::kDefault), .seed = options.seed};
+  Model model = load_model(options.model, options.preset);
+  auto* camera = std::get_if<CameraModel>(&model);
+  if (camera == nullptr || !camera->self_taught) {
+    throw InputError("{}: this model was trained on labelled {}, so it is for classify", options.model.string(),
+                     camera == nullptr ? "clouds" : "images");
+  }
+  return std::move(*camera);
+}
+
+Segmenter make_segmenter(const RunOptions& options) {
+  const SegmenterOptions settings = with_body_mask(options.segmenter, options.body_mask);
+  CameraModel model = starting_model(options);
+  return about_file(options.model, [&] { return Segmenter(std::move(model), settings); });
+}
+
+/// A frame on its way through the stages.
+struct Work {
+  PendingFrame pending;
+  Frame frame;
+  std::optional<Observation> observation;
+  Segmentation result;
+  std::string failure;
+  cv::Mat3b video_frame;
+};
+
+/// Reading and writing run beside the learner, which alone must take frames in order.
+class Runner {
+ public:
+  Runner(const RunOptions& options, FrameOutputs& outputs, Segmenter& segmenter, const Progress& progress)
+      : options_(options), outputs_(outputs), segmenter_(segmenter), progress_(progress), failures_(progress) {}
+
+  void run_epoch(FrameSource& source, int epoch) {
+    using Item = std::shared_ptr<Work>;
+    using tbb::filter_mode;
+    const bool writing = epoch + 1 == options_.epochs;
+    const auto take = [&](tbb::flow_control& control) {
+      std::optional<PendingFrame> pending;
+      if (!stopped_) failures_.attempt([&] { pending = source.next(); });
+      if (!pending) control.stop();
+      return pending ? std::make_shared<Work>(Work{std::move(*pending)}) : nullptr;
+    };
+    tbb::parallel_pipeline(
+        2 * std::min(tbb::this_task_arena::max_concurrency(), 4),
+        tbb::make_filter<void, Item>(filter_mode::serial_in_order, take) &
+            tbb::make_filter<Item, Item>(filter_mode::parallel, [&](Item work) { return observe(*work), work; }) &
+            tbb::make_filter<Item, Item>(
+                filter_mode::serial_in_order,
+                [&](Item work) { return process(*work, epoch, source.size() * options_.epochs), work; }) &
+            tbb::make_filter<Item, Item>(filter_mode::parallel,
+                                         [&](Item work) { return writing ? write(*work) : void(), work; }) &
+            tbb::make_filter<Item, void>(filter_mode::serial_in_order,
+                                         [&](const Item& work) { outputs_.add_to_video(work->video_frame); }));
+    for (const auto& [name, size] : std::exchange(bad_frames_, {})) {
+      if (writing && !(size.empty() && last_size_.empty()))
+        outputs_.write_unknown(name, size.empty() ? last_size_ : size);
+    }
+  }
+
+  void save() const {
+    if (!options_.save.empty()) write_model(options_.save, segmenter_.model());
+  }
+
+  bool stopped() const { return stopped_; }
+  const RunLog& log() const { return log_; }
+  std::vector<std::string> failures() const { return failures_.messages(); }
+
+ private:
+  void observe(Work& work) const {
+    try {
+      Stopwatch watch;
+      work.pending.load(work.frame);
+      const double reading_ms = watch.lap_ms();
+      // A thread that waits inside OpenCV must not pick up another frame's work meanwhile.
+      work.observation = tbb::this_task_arena::isolate([&] { return segmenter_.observe(work.frame); });
+      work.observation->times.insert(work.observation->times.begin(), {"reading", reading_ms});
+    } catch (const InputError& error) {
+      work.failure = fmt::format("frame {}: {}", work.pending.name, error.what());
+    }
+  }
+
+  void write(Work& work) const {
+    if (work.observation) work.video_frame = outputs_.write(work.pending.name, work.frame.left, work.result);
+  }
+
+  void process(Work& work, int epoch, std::size_t total) {
+    if (stopped_) return work.observation.reset();
+    if (work.observation) {
+      work.result = tbb::this_task_arena::isolate([&] { return segmenter_.process(*work.observation); });
+      log_.add(work.pending.name, epoch, work.frame.left, work.result);
+      last_size_ = work.frame.left.size();
+    } else {
+      failures_.add(work.failure);
+      bad_frames_.emplace_back(work.pending.name, work.frame.left.empty() ? last_size_ : work.frame.left.size());
+    }
+    if ((unsaved_ms_ += watch_.lap_ms()) > kSaveEveryMs) {
+      save();
+      unsaved_ms_ = 0;
+    }
+    try {
+      progress_.advance("frames", ++done_, total);
+    } catch (const Cancelled&) {
+      stopped_ = true;
+    }
+  }
+
+  const RunOptions& options_;
+  FrameOutputs& outputs_;
+  Segmenter& segmenter_;
+  const Progress& progress_;
+  Failures failures_;
+  RunLog log_;
+  std::vector<std::pair<std::string, cv::Size>> bad_frames_;
+  cv::Size last_size_;
+  Stopwatch watch_;
+  double unsaved_ms_ = 0;
+  std::size_t done_ = 0;
+  std::atomic<bool> stopped_ = false;
+};
+
+}  // namespace
+
+Summary run(const RunOptions& options, const Progress& progress) {
+  require(options.epochs >= 1, "there must be at least one epoch");
+  require(!options.out.empty(), "a run needs an output folder");
+  std::unique_ptr<FrameSource> source = open_recording(options.recording, options.layout);
+  Segmenter segmenter = make_segmenter(options);
+  const auto writes = [&](std::string_view kind) { return std::ranges::count(options.write, kind) > 0; };
+  if (!source->has_metres() && (options.segmenter.max_range_m || writes("map") || writes("cloud"))) {
+    throw InputError(
+        "{}: --max-range, maps and clouds need a calibration with a baseline: give --calib, or --intrinsics and "
+        "--baseline",
+        options.recording.string());
+  }
+  OutputPlan plan;
+  for (const Path& input : source->inputs()) plan.protect(input);
+  FrameOutputs outputs(options, plan);
+  const Path report = options.out / "report.html";
+  plan.claim(report, options.recording);
+  if (!options.save.empty()) plan.claim_model(options.save);
+  if (!source->caveat().empty()) progress.warn(source->caveat());
+
+  Stopwatch watch;
+  Runner runner(options, outputs, segmenter, progress);
+  for (int epoch = 0; epoch < options.epochs && !runner.stopped(); ++epoch) {
+    if (epoch > 0) source = open_recording(options.recording, options.layout);
+    runner.run_epoch(*source, epoch);
+  }
+  const RunLog& log = runner.log();
+  const double rate = 1000.0 * static_cast<double>(log.frames()) / watch.lap_ms();
+  if (log.frames() > 0) runner.save();
+  outputs.finish();
+  if (2 * log.frames_without_ground() > log.frames()) {
+    progress.warn(
+        fmt::format("no ground was found in {} of {}. Check that the images are rectified, that left and right "
+                    "are not swapped, that depth has the right scale, and --camera-height",
+                    log.frames_without_ground(), counted(log.frames(), "frame")));
+  }
+
+  const std::string headline = fmt::format("{} at {:.1f} a second.", counted(log.frames(), "frame"), rate);
+  Summary summary{fmt::format("{} See {}\n", headline, report.string()), log.as_json(), runner.failures()};
+  summary.data.update({{"frames_per_second", rate}, {"report", report.string()}});
+  write_file(report, log.as_html("terracut run " + options.recording.string(), headline, summary.failures));
+  if (runner.stopped()) throw Cancelled();
+  return summary;
+}
+
+}  // namespace terracut

@@ -1,0 +1,91 @@
+#include "terracut/report/overlay.hpp"
+
+#include <array>
+#include <opencv2/imgproc.hpp>
+
+#include "terracut/base/error.hpp"
+#include "terracut/camera/frame.hpp"
+
+namespace terracut {
+namespace {
+
+/// Of 256.
+struct Tint {
+  cv::Vec3b colour;
+  int strength = 0;
+};
+
+template <class TintAt>
+cv::Mat3b tinted(const cv::Mat& image, cv::Size size, TintAt tint_at) {
+  require(image.size() == size, "the image is {}x{}, and its labels {}x{}", image.cols, image.rows, size.width,
+          size.height);
+  cv::Mat result;
+  image.channels() == 1 ? cv::cvtColor(image, result, cv::COLOR_GRAY2BGR) : image.copyTo(result);
+  for (int y = 0; y < size.height; ++y) {
+    auto* pixel = result.ptr<std::uint8_t>(y);
+    for (int x = 0; x < size.width; ++x) {
+      const Tint tint = tint_at(y, x);
+      for (const int value : tint.colour.val) {
+        *pixel = static_cast<std::uint8_t>((*pixel * (256 - tint.strength) + value * tint.strength) / 256);
+        ++pixel;
+      }
+    }
+  }
+  return result;
+}
+
+std::array<Tint, 256> mask_tints() {
+  std::array<Tint, 256> tints;
+  for (int code = 1; code < 256; ++code) tints[code] = {mask_colour(code), 96};
+  return tints;
+}
+
+}  // namespace
+
+cv::Vec3b mask_colour(int code) {
+  if (code == kGround) return {0, 255, 0};
+  return code == kObstacle ? cv::Vec3b(0, 0, 255) : class_colour(code == 0 ? 0 : code + 2);
+}
+
+cv::Vec3b class_colour(int code) {
+  static const std::array<cv::Vec3b, 12> kColours = {{{110, 150, 185},
+                                                      {60, 75, 200},
+                                                      {70, 150, 50},
+                                                      {90, 215, 170},
+                                                      {200, 120, 40},
+                                                      {40, 190, 245},
+                                                      {190, 70, 170},
+                                                      {200, 200, 60},
+                                                      {30, 120, 250},
+                                                      {190, 160, 245},
+                                                      {110, 60, 30},
+                                                      {30, 70, 110}}};
+  return code <= 0 ? cv::Vec3b(190, 190, 190) : kColours[(code - 1) % kColours.size()];
+}
+
+cv::Mat3b overlay(const cv::Mat& image, const cv::Mat1b& mask) {
+  const std::array<Tint, 256> tints = mask_tints();
+  return tinted(image, mask.size(), [&](int y, int x) { return tints[mask(y, x)]; });
+}
+
+cv::Mat3b error_overlay(const cv::Mat& image, const cv::Mat1b& truth, const cv::Mat1b& result) {
+  require(truth.size() == result.size(), "the truth and the result differ in size");
+  const std::array<Tint, 256> tints = mask_tints();
+  return tinted(image, truth.size(), [&](int y, int x) {
+    if (truth(y, x) == kUnknown || truth(y, x) == result(y, x)) return tints[truth(y, x)];
+    return Tint{result(y, x) == kGround ? cv::Vec3b(255, 255, 0) : cv::Vec3b(140, 0, 0), 230};
+  });
+}
+
+cv::Mat3b beside_map(const cv::Mat3b& picture, const GroundMap& map) {
+  cv::Mat3b shown(map.cells.size(), cv::Vec3b(70, 70, 70));
+  shown.setTo(cv::Scalar(110, 200, 110), map.cells == GroundMap::kFree);
+  shown.setTo(mask_colour(kObstacle), map.cells == GroundMap::kOccupied);
+  cv::rotate(shown, shown, cv::ROTATE_90_COUNTERCLOCKWISE);
+  cv::resize(shown, shown, {picture.rows, picture.rows}, 0, 0, cv::INTER_AREA);
+  cv::Mat3b both;
+  cv::hconcat(picture, shown, both);
+  return both;
+}
+
+}  // namespace terracut

@@ -1,0 +1,27 @@
+#include "terracut/report/table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace terracut {
+
+std::string as_text(const Table& table) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : table) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
+  }
+  std::string text;
+  for (const auto& row : table) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      text +=
+          column == 0 ? fmt::format("{:<{}}", row[0], widths[0]) : fmt::format("  {:>{}}", row[column], widths[column]);
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace terracut
