@@ -25,9 +25,9 @@ Scan varied(const Scan& scan, bool objects, Random& random) {
     turn = Eigen::AngleAxisd(0.025F * random.normal(), Vector::UnitX()) * turn;
   }
   // Classes are often defined by height, so that changes least.
-  const double size = resize(objects ? 0.05F : 0.2F);
+  const double size = resize(objects ? 0.05F : 0.25F);
   const double mirror = random.below(2) == 0 ? -1 : 1;
-  const Eigen::Matrix3d change = Vector(size * mirror, size, resize(0.1F)).asDiagonal() * turn;
+  const Eigen::Matrix3d change = Vector(size * mirror, size, resize(objects ? 0.05F : 0.15F)).asDiagonal() * turn;
   const float kept = std::min(1.0F, random.uniform(0.4F, 1.4F));
 
   Scan copy = scan;

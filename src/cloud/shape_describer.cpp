@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kLevels = 6;
 constexpr int kSegmentedLevels = 3;
-constexpr int kObjectLevels = 5;
+constexpr int kObjectLevels = 7;
 constexpr int kLengthBins = 4;
 constexpr int kSlopeBins = 3;
 constexpr int kBendBins = 3;

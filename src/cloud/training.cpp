@@ -34,10 +34,10 @@ Recipe recipe_for(const TrainingOptions& options) {
               .balance = 0.4,
               .nodes = 600'000,
               .patch_nodes = 300'000,
-              .noise = 0.6F,
+              .noise = 0.45F,
               .node_step = {.slack_penalty = 2e3, .node_rate = 0.004F},
-              .node_schedule = {.steps = 4000, .examples_per_step = 1024},
-              .joint_step = {.slack_penalty = 2e3, .node_rate = 0.0001F, .edge_rate = 0.03F},
+              .node_schedule = {.steps = 3000, .examples_per_step = 1024},
+              .joint_step = {.slack_penalty = 2e3, .node_rate = 0.0002F, .edge_rate = 0.03F},
               .joint_schedule = {.steps = 100, .examples_per_step = 6}};
   } else {
     recipe = {.has_edges = options.preset == Preset::kClassic,
