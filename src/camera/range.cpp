@@ -14,6 +14,14 @@ constexpr double kGuessedFocalPerWidth = 0.7;
 /// With this baseline, a depth camera's noise in disparity is about a stereo matcher's.
 constexpr double kNominalBaselineM = 0.2;
 
+/// Where a row has no contrast there is nothing to match, and the matcher only carries its neighbours across.
+cv::Mat1b find_blank(const cv::Mat& grey) {
+  cv::Mat contrast;
+  cv::morphologyEx(grey, contrast, cv::MORPH_GRADIENT, cv::Mat1b::ones(1, 9));
+  cv::dilate(contrast, contrast, cv::Mat1b::ones(5, 1));
+  return contrast <= 2;
+}
+
 cv::Mat1f match_stereo(const cv::Mat3b& left, const cv::Mat3b& right) {
   constexpr int kBlock = 5;
   const int disparities = std::max(48, (left.cols / 10 + 15) / 16 * 16);
@@ -24,10 +32,12 @@ cv::Mat1f match_stereo(const cv::Mat3b& left, const cv::Mat3b& right) {
     cv::copyMakeBorder(grey, grey, 0, 0, disparities, 0, cv::BORDER_REPLICATE);
     return grey;
   };
+  const cv::Mat grey = prepared(left);
   cv::Mat sixteenths;
   cv::StereoSGBM::create(0, disparities, kBlock, 8 * kBlock * kBlock, 32 * kBlock * kBlock, 1, 31, 10, 60, 1,
                          cv::StereoSGBM::MODE_SGBM_3WAY)
-      ->compute(prepared(left), prepared(right), sixteenths);
+      ->compute(grey, prepared(right), sixteenths);
+  sixteenths.setTo(0, find_blank(grey));
 
   cv::Mat1f disparity(left.size());
   for (int y = 0; y < disparity.rows; ++y) {

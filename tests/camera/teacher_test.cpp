@@ -29,6 +29,14 @@ TEST(Teacher, FindsHeightAndPitchFromStereo) {
   }
 }
 
+TEST(Teacher, TeachesNothingWhereStereoHasNoTexture) {
+  Shot shot(World::street(0), {{0, 0, 1.3}, 5}, {420, 420, 319.5, 179.5, 0.3, {640, 360}});
+  for (cv::Mat* image : {&shot.frame.left, &shot.frame.right}) image->rowRange(260, 300).setTo(255);
+  const cv::Mat1b teacher = first_look(shot).teacher;
+  EXPECT_EQ(cv::countNonZero(teacher.rowRange(265, 295)), 0);
+  EXPECT_GT(cv::countNonZero(teacher.rowRange(310, 340) == kGround), 10'000);
+}
+
 TEST(Teacher, FollowsARampOf15Degrees) {
   const Shot shot(ramp(15));
   const Segmentation result = first_look(shot);

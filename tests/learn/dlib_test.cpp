@@ -15,10 +15,9 @@ Vector vector_of(const Features& features, std::size_t row) {
   return dlib::matrix_cast<double>(dlib::mat(features.row(row), features.dimension));
 }
 
-/// dlib has one node vector v and one edge vector e, and minimises (|v|^2 + |e|^2) / 2 + C * slack. Ours has one of
-/// each for each class. The node vectors end as +-v / 2, of squared norm |v|^2 / 2. On a ring, the two classes' edge
-/// weights can only differ by what a node bias does too, so their mean is what counts; with the ring's symmetry they
-/// are equal, and edge features scaled by 2 give e / 2 each, of squared norm |e|^2 / 2.
+/// dlib has one node vector v and one edge vector e, and minimises (|v|^2 + |e|^2) / 2 + C * slack. We have one of each
+/// for each class. Where the two classes are interchangeable, ours end as +-v / 2 and, with edge features doubled, as
+/// e / 2 twice. Their squared norm is then dlib's regulariser, so both solve the same problem.
 TEST(Learner, AgreesWithDlibOnTwoClasses) {
   constexpr int kNodes = 120;
   constexpr double kDlibPenalty = 0.5;
