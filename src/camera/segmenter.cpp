@@ -118,14 +118,14 @@ Segmentation Segmenter::process(const Observation& observation) {
   const View view = study(image, lost ? std::nullopt : model_.ground, result.lesson.codes);
   finished("features");
 
-  if (ground && knows_two_classes()) result.accuracy = student_->accuracy(view, random);
+  if (ground && model_.knows_two_classes()) result.accuracy = student_->accuracy(view, random);
   if (ground && options_.learning) {
     student_->learn(view, random);
     count_taught(view.truth, model_);
   }
   finished("learning");
 
-  paint(knows_two_classes() && !lost ? student_->guess(view, random) : Guess(), image, model_.codes, result);
+  paint(model_.knows_two_classes() && !lost ? student_->guess(view, random) : Guess(), image, model_.codes, result);
   result.teacher = image.to_full_size(result.lesson.codes);
   if (trusts_geometry_) {
     result.teacher.copyTo(result.mask, result.teacher);
@@ -140,7 +140,8 @@ Segmentation Segmenter::process(const Observation& observation) {
 Segmentation Segmenter::classify(const cv::Mat& image) const {
   const View view = study(WorkingImage::of(image), model_.ground, {});
   Segmentation result;
-  paint(knows_two_classes() ? student_->guess(view, Random(model_.seed)) : Guess(), view.image, model_.codes, result);
+  paint(model_.knows_two_classes() ? student_->guess(view, Random(model_.seed)) : Guess(), view.image, model_.codes,
+        result);
   return result;
 }
 
@@ -162,7 +163,7 @@ std::vector<double> Segmenter::train(std::size_t count, const TrainingFrames& fr
   std::vector<double> objectives = student_->train(count, view_at, progress);
   for (const std::optional<GroundFix>& ground : grounds) model_.ground = ground ? ground : model_.ground;
   model_.frames += count;
-  if (!knows_two_classes()) {
+  if (!model_.knows_two_classes()) {
     throw InputError("{}", model_.self_taught ? "no frame shows both ground and obstacles within range"
                                               : "the labels cover fewer than two classes");
   }
@@ -184,11 +185,6 @@ View Segmenter::study(const WorkingImage& image, const std::optional<GroundFix>&
   View view{image, ground, codes.empty() ? Labels() : labels_of(image.to_nodes(codes), model_.codes)};
   view.notes = student_->study(view);
   return view;
-}
-
-/// A model that has only ever seen ground would call everything ground.
-bool Segmenter::knows_two_classes() const {
-  return std::ranges::count_if(model_.taught, [](std::uint64_t count) { return count > 0; }) >= 2;
 }
 
 }  // namespace terracut

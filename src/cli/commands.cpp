@@ -189,6 +189,8 @@ Job add_eval(CLI::App& command) {
   auto options = std::make_shared<EvaluateOptions>();
   add_path(command, "--truth", options->truth, "A label image or cloud, or a folder of them")->required();
   add_path(command, "--result", options->result, "The same, or the output folder of a run")->required();
+  command.add_option("--result-field", options->result_field,
+                     "The field that classify wrote, if it is not --label-field");
   add_path(command, "--images", options->images, "The pictures to draw errors on");
   add_path(command, "--out", options->out, "A folder for eval.html and errors/ (eval.html alone, beside the result)");
   add_code_options(command, options->codes);

@@ -47,15 +47,9 @@ ScanNetwork network_of_scan(const Scan& scan, const CloudModel& model, bool with
 }
 
 std::vector<std::string> strangeness_of(const Scan& scan, const CloudModel& model) {
-  constexpr double kSpacingRatio = 3;
   constexpr double kMeanShift = 2;
   std::vector<std::string> warnings;
-  if (const double ratio = point_spacing(scan.points) / model.spacing;
-      ratio > kSpacingRatio || ratio * kSpacingRatio < 1) {
-    warnings.push_back(
-        fmt::format("its points are {:.3g} apart, and those in training were {:.3g}: check its density and units",
-                    ratio * model.spacing, model.spacing));
-  }
+  if (std::string warning = spacing_warning(scan, model); !warning.empty()) warnings.push_back(std::move(warning));
   for (std::size_t column = 0; column < model.attributes.size(); ++column) {
     double sum = 0;
     double squares = 0;

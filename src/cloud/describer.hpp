@@ -31,6 +31,9 @@ void adapt_features(const CloudModel& model, Features& features);
 /// Joins each node to its nearest, and along the edges of its mesh.
 std::vector<Graph::Edge> join_nodes(const Nodes& nodes);
 
+/// How the scan's point spacing lies far from the model's, or empty.
+std::string spacing_warning(const Scan& scan, const CloudModel& model);
+
 /// Throws InputError if the cloud lacks what the model needs. The cloud must outlive the result.
 Scan scan_of(const Cloud& cloud, const CloudModel& model);
 

@@ -14,7 +14,7 @@ constexpr std::size_t kMostCopies = 16;
 /// Copies stop at about this many points in all.
 constexpr std::size_t kCopiedPoints = 8'000'000;
 
-Scan varied(const Scan& scan, bool objects, Random& random) {
+Scan varied(const Source& source, bool objects, Random& random) {
   const auto resize = [&](float by) { return static_cast<double>(std::exp(random.uniform(-by, by))); };
   Eigen::Matrix3d turn = Eigen::AngleAxisd(random.uniform(0, 6.2832F), Vector::UnitZ()).matrix();
   if (objects) {
@@ -30,12 +30,12 @@ Scan varied(const Scan& scan, bool objects, Random& random) {
   const Eigen::Matrix3d change = Vector(size * mirror, size, resize(objects ? 0.05F : 0.15F)).asDiagonal() * turn;
   const float kept = std::min(1.0F, random.uniform(0.4F, 1.4F));
 
-  Scan copy = scan;
-  bool any_kept = false;
-  for (Vector& point : copy.points) {
-    const bool keep = !any_kept || random.uniform() < kept;
-    point = keep ? Vector(change * point) : Vector::Constant(NAN);
-    any_kept |= !std::isnan(point.x());
+  Scan copy = source.scan;
+  // However few the labels, one survives the thinning.
+  const auto spared = std::ranges::min_element(source.labels) - source.labels.begin();
+  for (std::ptrdiff_t point = 0; point < std::ssize(copy.points); ++point) {
+    const bool keep = random.uniform() < kept || point == spared || source.labels[spared] == kNoLabel;
+    copy.points[point] = keep ? Vector(change * copy.points[point]) : Vector::Constant(NAN);
   }
   return copy;
 }
@@ -47,7 +47,7 @@ struct LabelledNodes {
   Labels shown;
 
   LabelledNodes(const Source& source, const CloudModel& model, bool augment, Random& random)
-      : nodes(Nodes::of(augment ? varied(source.scan, model.objects, random) : source.scan, model.voxel_size)),
+      : nodes(Nodes::of(augment ? varied(source, model.objects, random) : source.scan, model.voxel_size)),
         whole(nodes.size(), kNoLabel) {
     std::vector<int> lead(nodes.size());
     std::vector<std::uint8_t> hidden(nodes.size());

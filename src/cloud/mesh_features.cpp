@@ -43,7 +43,8 @@ Surface weld(const Points& vertices, std::span<const Triangle> triangles) {
   const std::size_t count = nodes.size();
   const auto ends = [](const Graph::Edge& edge) { return std::pair(edge.from, edge.to); };
   std::ranges::sort(nodes.mesh_edges, {}, ends);
-  nodes.mesh_edges.erase(std::ranges::unique(nodes.mesh_edges, {}, ends).begin(), nodes.mesh_edges.end());
+  const auto same = [&](const Graph::Edge& a, const Graph::Edge& b) { return ends(a) == ends(b); };
+  nodes.mesh_edges.erase(std::unique(nodes.mesh_edges.begin(), nodes.mesh_edges.end(), same), nodes.mesh_edges.end());
   Surface surface{std::move(nodes.cells.of_item),
                   std::move(nodes.positions),
                   Graph(count, std::move(nodes.mesh_edges)),

@@ -43,6 +43,14 @@ Scan scan_of(const Cloud& cloud, const CloudModel& model) {
   return scan;
 }
 
+std::string spacing_warning(const Scan& scan, const CloudModel& model) {
+  constexpr double kRatio = 3;
+  const double spacing = point_spacing(scan.points);
+  if (spacing <= kRatio * model.spacing && kRatio * spacing >= model.spacing) return {};
+  return fmt::format("its points are {:.3g} apart, where {:.3g} is usual in training: check its density and units",
+                     spacing, model.spacing);
+}
+
 void adapt_features(const CloudModel& model, Features& features) {
   model.standardiser.apply(features);
   if (model.kernel) features = model.kernel->apply(features);

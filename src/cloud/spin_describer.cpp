@@ -101,7 +101,7 @@ class SpinDescriber : public Describer {
       if (offset.squaredNorm() >= 1) break;
       const double along = offset.dot(normal);
       const auto ring = static_cast<int>((offset - along * normal).norm() * kRings);
-      const auto layer = static_cast<int>((along + 1) / 2 * (kLayers - 1) + 0.5);
+      const auto layer = std::lround((along + 1) / 2 * (kLayers - 1));
       ++image[std::min(ring, kRings - 1) * kLayers + layer];
       ++total;
     }

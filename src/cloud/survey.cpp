@@ -24,7 +24,9 @@ std::vector<Code> codes_in(std::span<const LabelledCloud> clouds) {
   }
   if (codes.empty()) throw InputError("no point has a label, so there is nothing to learn");
   if (codes.size() == 1) {
-    throw InputError("every labelled point has code {}, and learning needs at least two classes", *codes.begin());
+    throw InputError(
+        "every labelled point has code {}, and learning needs at least two classes. If 0 is one, give --unlabelled -1",
+        *codes.begin());
   }
   if (codes.size() > kMaxClasses)
     throw InputError("there are {} classes, and the limit is {}", codes.size(), kMaxClasses);
@@ -73,15 +75,17 @@ double choose_voxel_size(std::span<const Source> sources, double spacing) {
     for (std::size_t index = 0; index < sources.size(); index += 1 + sources.size() / kMostSources) {
       const Source& source = sources[index];
       const Cells cells = Nodes::of({.points = source.scan.points}, size).cells;
-      Labels first(cells.keys.size(), kNoLabel);
-      nodes += static_cast<double>(first.size());
-      for (std::size_t point = 0; point < source.labels.size(); ++point) {
-        points += cells.of_item[point] >= 0;
-        if (source.labels[point] == kNoLabel) continue;
-        Label& label = first[cells.of_item[point]];
-        if (label == kNoLabel) label = source.labels[point];
+      std::vector<int> first_of_node(cells.keys.size(), -1);
+      nodes += static_cast<double>(first_of_node.size());
+      for (int point = 0; point < std::ssize(source.labels); ++point) {
+        if (cells.of_item[point] < 0) continue;
+        int& first = first_of_node[cells.of_item[point]];
+        if (first < 0) first = point;
+        // Merged files repeat points, which says nothing of their scale.
+        points += first == point || source.scan.points[first] != source.scan.points[point];
+        if (source.labels[point] == kNoLabel || source.labels[first] == kNoLabel) continue;
         ++labelled;
-        mixed += label != source.labels[point];
+        mixed += source.labels[first] != source.labels[point];
       }
     }
     return points > kMostPerNode * nodes || (points > kFewestPerNode * nodes && mixed > kMostMixed * labelled);

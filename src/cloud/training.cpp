@@ -157,7 +157,9 @@ TrainedCloudModel train_cloud_model(std::span<const LabelledCloud> clouds, const
   Confusion held_out = score_held_out(clouds, survey);
   trainer.reveal_held_out();
   model.network = trainer.improve(model.network);
-  return {std::move(model), std::move(held_out), survey.held_out_files};
+  std::vector<std::string> warnings;
+  for (const Source& source : survey.sources) warnings.push_back(spacing_warning(source.scan, model));
+  return {std::move(model), std::move(held_out), survey.held_out_files, std::move(warnings)};
 }
 
 }  // namespace terracut

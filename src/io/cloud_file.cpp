@@ -11,6 +11,23 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kLabelNames = {"label", "classification", "class", "labels"};
 
+/// With the attributes, these are the fields of LAS that are not the user's to fill.
+constexpr std::array<std::string_view, 15> kOtherMeasurements = {"x",
+                                                                 "y",
+                                                                 "z",
+                                                                 "gps_time",
+                                                                 "nir",
+                                                                 "scan_angle",
+                                                                 "scan_angle_rank",
+                                                                 "scan_direction_flag",
+                                                                 "edge_of_flight_line",
+                                                                 "scanner_channel",
+                                                                 "classification_flags",
+                                                                 "synthetic",
+                                                                 "key_point",
+                                                                 "withheld",
+                                                                 "overlap"};
+
 /// Letter case, separators and CloudCompare's prefix make no difference to what a field means.
 std::string plain_name(std::string_view name) {
   std::string plain = lower_case(name);
@@ -115,6 +132,11 @@ std::vector<Code> CloudFile::codes(const std::string& field) const {
 }
 
 void CloudFile::check_room(const std::string& field, Code highest) const {
+  const auto names_it = [&](std::string_view name) { return plain_name(name) == plain_name(field); };
+  if (std::ranges::any_of(kAttributeNames, names_it) || std::ranges::any_of(kOtherMeasurements, names_it)) {
+    throw InputError("{}: '{}' is a measurement, so it cannot take labels: name another field with --label-field",
+                     path_.string(), field);
+  }
   for (const PointTable::Field& other : table_->fields()) {
     if (other.name != field || highest <= other.whole_limit) continue;
     throw InputError("{}: the field '{}' of {} cannot hold the model's code {}: name another with --label-field",

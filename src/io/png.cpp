@@ -9,6 +9,8 @@
 namespace terracut {
 namespace {
 
+constexpr std::string_view kSignature("Software\0terracut", 17);
+
 // libpng's handler must not return. Throwing through it is sound, since it keeps all its state in its own struct.
 [[noreturn]] void fail(png_structp /*png*/, png_const_charp message) {
   throw InputError("the PNG is damaged ({})", message);
@@ -64,6 +66,8 @@ cv::Mat decode_png(std::string_view bytes, bool indices) {
   return image;
 }
 
+bool is_our_png(const Path& path) { return read_file(path, 64).find(kSignature) != std::string::npos; }
+
 std::string encode_png(const cv::Mat& image) {
   require(!image.empty() && (image.type() == CV_8UC1 || image.type() == CV_8UC3 || image.type() == CV_16UC1),
           "a PNG takes 8-bit grey or BGR, or 16-bit grey");
@@ -79,6 +83,8 @@ std::string encode_png(const cv::Mat& image) {
   png_set_filter(png, 0, PNG_FILTER_UP);
   png_set_compression_strategy(png, colour ? Z_HUFFMAN_ONLY : Z_RLE);
   png_write_info(png, info);
+  png_write_chunk(png, reinterpret_cast<png_const_bytep>("tEXt"), reinterpret_cast<png_const_bytep>(kSignature.data()),
+                  kSignature.size());
   png_set_bgr(png);
   png_set_swap(png);
   png_write_image(png, rows_of(image).data());

@@ -31,7 +31,13 @@ std::vector<Targets> plan_targets(std::span<const Input> inputs, const ClassifyO
                    options.confidence && images ? options.out / "confidence" / picture : Path(),
                    options.colours ? options.out / "colours" / picture : Path()});
     for (const Path& target : {all.back().labels, all.back().confidence, all.back().colours}) {
-      if (!target.empty()) plan.claim(target, input.path);
+      if (target.empty()) continue;
+      plan.claim(target, input.path);
+      // Labels and the other camera's images have just these names.
+      if (images && std::filesystem::exists(target) && !is_our_png(target)) {
+        throw OutputError("{} exists and was not written by terracut, so it is not replaced: choose another --out",
+                          target.string());
+      }
     }
   }
   return all;

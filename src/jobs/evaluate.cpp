@@ -41,6 +41,23 @@ class Tally {
   std::vector<Code> codes_;
 };
 
+/// Up to a shift, and to the rounding that another format or precision brings.
+bool same_points(const Cloud& one, const Cloud& other) {
+  const Bounds bounds = bounds_of(one);
+  const Position corner = bounds_of(other).low;
+  const double tolerance =
+      0.02 * std::hypot(bounds.high[0] - bounds.low[0], bounds.high[1] - bounds.low[1], bounds.high[2] - bounds.low[2]);
+  std::size_t moved = 0;
+  for (std::size_t point = 0; point < one.positions.size(); ++point) {
+    const auto gap = [&](int axis) {
+      return one.positions[point][axis] - bounds.low[axis] - other.positions[point][axis] + corner[axis];
+    };
+    const auto raw = [&](int axis) { return one.positions[point][axis] - other.positions[point][axis]; };
+    moved += std::min(std::hypot(gap(0), gap(1), gap(2)), std::hypot(raw(0), raw(1), raw(2))) > tolerance;
+  }
+  return moved <= one.positions.size() / 100;
+}
+
 struct Picture {
   cv::Mat3b image;
   std::string caption;
@@ -74,11 +91,18 @@ class Evaluator {
   void add_clouds(const Input& truth_file, const Path& result_file, bool pictured) {
     const CloudFile file(truth_file.path);
     const Cloud cloud = file.cloud();
-    const std::vector<Code> truth = read_codes(file, truth_file.path);
-    const std::vector<Code> result = read_codes(CloudFile(result_file), result_file);
+    const CloudFile other(result_file);
+    const std::string truth_field = label_field_of(file, truth_file.path, options_.codes.label_field);
+    const std::string result_field = label_field_of(
+        other, result_file, options_.result_field.empty() ? options_.codes.label_field : options_.result_field);
+    fields_ = fmt::format("Compared the result's field '{}' with the truth's '{}'.\n", result_field, truth_field);
+    const std::vector<Code> truth = read_codes(file, truth_field);
+    const std::vector<Code> result = read_codes(other, result_field);
     if (truth.size() != result.size()) {
       throw InputError("{}: it has {} points, but the truth has {}", result_file.string(), result.size(), truth.size());
     }
+    if (!same_points(cloud, other.cloud()))
+      throw InputError("{}: its points are not those of the truth, in the same order", result_file.string());
     std::array<std::vector<cv::Vec3b>, 3> colours;
     for (std::size_t point = 0; point < truth.size(); ++point) {
       if (cloud.usable(point)) tally_.add(truth[point], result[point]);
@@ -94,6 +118,7 @@ class Evaluator {
   }
 
   Scores scores() const { return tally_.scores(); }
+  const std::string& fields() const { return fields_; }
 
   std::string as_html(bool clouds) const {
     Page page("terracut eval " + options_.result.string());
@@ -120,8 +145,8 @@ class Evaluator {
  private:
   cv::Mat1b read_codes(const Path& path) const { return read_label_image(path, options_.codes); }
 
-  std::vector<Code> read_codes(const CloudFile& file, const Path& path) const {
-    std::vector<Code> codes = file.codes(label_field_of(file, path, options_.codes));
+  std::vector<Code> read_codes(const CloudFile& file, const std::string& field) const {
+    std::vector<Code> codes = file.codes(field);
     for (Code& code : codes) code = options_.codes.apply(code);
     return codes;
   }
@@ -136,6 +161,7 @@ class Evaluator {
   const EvaluateOptions& options_;
   ByName backdrops_;
   Tally tally_;
+  std::string fields_;
   std::vector<Picture> pictures_;
 };
 
@@ -178,7 +204,8 @@ Summary evaluate(const EvaluateOptions& options, const Progress& progress) {
     throw InputError("{}: {}", options.truth.string(),
                      failures.messages().empty() ? "nothing here is labelled" : "no file could be scored");
   }
-  Summary summary{fmt::format("{}\n\n{}\n{}", scores.headline(), as_text(scores.by_class()), as_text(scores.matrix())),
+  Summary summary{fmt::format("{}\n{}\n{}\n{}", scores.headline(), evaluator.fields(), as_text(scores.by_class()),
+                              as_text(scores.matrix())),
                   scores.as_json(), failures.messages()};
   try {
     write_file(report, evaluator.as_html(is_cloud_file(truths[0].path)));

@@ -68,9 +68,14 @@ void OutputPlan::claim(const Path& output, const Path& source) {
   if (writable_.insert(real.parent_path()).second || fs::is_directory(real)) const AtomicFile trial(output);
 }
 
-void OutputPlan::claim_model(const Path& output) {
-  if (fs::is_regular_file(output) && !fs::is_empty(output) && !is_model_file(output)) {
-    throw OutputError("{} exists and is not a terracut model, so it is not replaced", output.string());
+void OutputPlan::claim_model(const Path& output, bool for_images) {
+  if (fs::is_regular_file(output) && !fs::is_empty(output)) {
+    if (!is_model_file(output))
+      throw OutputError("{} exists and is not a terracut model, so it is not replaced", output.string());
+    if (std::holds_alternative<CameraModel>(read_model(output).model) != for_images) {
+      throw OutputError("{} is a model for {}, so it is not replaced", output.string(),
+                        for_images ? "clouds" : "images");
+    }
   }
   claim(output, "the model");
 }

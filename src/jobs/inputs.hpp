@@ -38,8 +38,8 @@ class OutputPlan {
   void protect(const Path& input);
   /// Throws OutputError. `source` is what the output is made from.
   void claim(const Path& output, const Path& source);
-  /// Also refuses to replace a file that is not a model.
-  void claim_model(const Path& output);
+  /// Also refuses to replace a file that is not a model, or is one for the other kind of data.
+  void claim_model(const Path& output, bool for_images);
 
  private:
   std::set<Path> inputs_;

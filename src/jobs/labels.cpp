@@ -26,11 +26,11 @@ cv::Mat1b read_label_image(const Path& path, const CodeRules& rules) {
   return codes;
 }
 
-std::string label_field_of(const CloudFile& file, const Path& path, const CodeRules& rules) {
-  std::string field = file.find_label_field(rules.label_field);
+std::string label_field_of(const CloudFile& file, const Path& path, const std::string& wanted) {
+  std::string field = file.find_label_field(wanted);
   if (field.empty()) {
     throw InputError("{}: it has no field {}. Its fields are {}: name the labels with --label-field", path.string(),
-                     rules.label_field.empty() ? "of labels" : rules.label_field, fmt::join(file.fields(), ", "));
+                     wanted.empty() ? "of labels" : wanted, fmt::join(file.fields(), ", "));
   }
   return field;
 }

@@ -48,9 +48,19 @@ Folders find_folders(const Path& recording, const RecordingOptions& options) {
           Partner::kRight, KittiPair::kGrey};
 }
 
-/// The last number in a file's name, or NaN.
-long double number_in(const Path& file) {
-  const std::string stem = file.stem().string();
+/// How long the ending is that all these names share, such as "_cam0". It never starts inside a number.
+std::size_t shared_ending(const std::vector<Path>& files) {
+  std::string ending = files.size() > 1 ? files[0].stem().string() : "";
+  for (const Path& file : files) {
+    while (!file.stem().string().ends_with(ending)) ending.erase(0, 1);
+  }
+  return ending.size() - std::min(ending.find_first_not_of("0123456789."), ending.size());
+}
+
+/// The last number in a file's name before that ending, or NaN.
+long double number_in(const Path& file, std::size_t ending) {
+  std::string stem = file.stem().string();
+  stem.resize(stem.size() - ending);
   const std::size_t last = stem.find_last_of("0123456789");
   if (last == std::string::npos) return NAN;
   std::size_t first = stem.find_last_not_of("0123456789.", last) + 1;
@@ -61,11 +71,13 @@ long double number_in(const Path& file) {
 /// For each image, the partner of the same name. If there is no such pair at all, it is the one whose number is
 /// nearest, so long as that is within half of the usual time between frames.
 std::vector<Path> pair_up(const std::vector<Path>& images, const std::vector<Path>& partners) {
+  const std::size_t image_ending = shared_ending(images);
+  const std::size_t partner_ending = shared_ending(partners);
   std::map<Path, Path> by_stem;
   std::map<long double, Path> by_number;
   for (const Path& partner : partners) {
     by_stem[partner.stem()] = partner;
-    if (const long double number = number_in(partner); !std::isnan(number)) by_number[number] = partner;
+    if (const long double number = number_in(partner, partner_ending); !std::isnan(number)) by_number[number] = partner;
   }
   std::vector<Path> paired(images.size());
   std::ranges::transform(images, paired.begin(), [&](const Path& image) { return by_stem[image.stem()]; });
@@ -73,12 +85,12 @@ std::vector<Path> pair_up(const std::vector<Path>& images, const std::vector<Pat
 
   std::vector<long double> gaps;
   for (std::size_t at = 1; at < images.size(); ++at)
-    gaps.push_back(std::abs(number_in(images[at]) - number_in(images[at - 1])));
+    gaps.push_back(std::abs(number_in(images[at], image_ending) - number_in(images[at - 1], image_ending)));
   std::erase_if(gaps, [](long double gap) { return std::isnan(gap); });
   std::ranges::sort(gaps);
   const long double tolerance = gaps.empty() ? 0.05L : gaps[gaps.size() / 2] / 2;
   for (std::size_t at = 0; at < images.size(); ++at) {
-    const long double number = number_in(images[at]);
+    const long double number = number_in(images[at], image_ending);
     // At most a few lie within the tolerance.
     long double nearest = tolerance;
     for (auto other = by_number.lower_bound(number - tolerance);

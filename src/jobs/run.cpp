@@ -31,6 +31,23 @@ Segmenter make_segmenter(const RunOptions& options) {
   return about_file(options.model, [&] { return Segmenter(std::move(model), settings); });
 }
 
+void warn_of_doubts(const RunLog& log, std::optional<double> height_m, const Progress& progress) {
+  if (2 * log.frames_without_ground() > log.frames()) {
+    progress.warn(fmt::format(
+        "no ground was found in {} of {}. {}", log.frames_without_ground(), counted(log.frames(), "frame"),
+        height_m
+            ? fmt::format("It was looked for about {:.2f} m below the camera: if that is wrong, give --camera-height",
+                          *height_m)
+            : "Check that the images are upright and rectified, that left and right are not swapped, and the scale of "
+              "depth"));
+  }
+  if (height_m && (*height_m < 0.1 || *height_m > 5)) {
+    progress.warn(fmt::format(
+        "the camera seems to be {:.3g} m above the ground: check --depth-scale, or that the baseline is in metres",
+        *height_m));
+  }
+}
+
 /// A frame on its way through the stages.
 struct Work {
   PendingFrame pending;
@@ -57,25 +74,32 @@ class Runner {
       if (!pending) control.stop();
       return pending ? std::make_shared<Work>(Work{std::move(*pending)}) : nullptr;
     };
-    tbb::parallel_pipeline(
-        2 * std::min(tbb::this_task_arena::max_concurrency(), 4),
-        tbb::make_filter<void, Item>(filter_mode::serial_in_order, take) &
-            tbb::make_filter<Item, Item>(filter_mode::parallel, [&](Item work) { return observe(*work), work; }) &
-            tbb::make_filter<Item, Item>(
-                filter_mode::serial_in_order,
-                [&](Item work) { return process(*work, epoch, source.size() * options_.epochs), work; }) &
-            tbb::make_filter<Item, Item>(filter_mode::parallel,
-                                         [&](Item work) { return writing ? write(*work) : void(), work; }) &
-            tbb::make_filter<Item, void>(filter_mode::serial_in_order,
-                                         [&](const Item& work) { outputs_.add_to_video(work->video_frame); }));
+    const auto stage = [](filter_mode mode, auto step) {
+      return tbb::make_filter<Item, Item>(mode, [step](const Item& work) {
+        step(*work);
+        return work;
+      });
+    };
+    const std::size_t total = source.size() * options_.epochs;
+    const auto show = [&](const Item& work) { outputs_.add_to_video(work->video_frame); };
+    const auto stages = tbb::make_filter<void, Item>(filter_mode::serial_in_order, take) &
+                        stage(filter_mode::parallel, [&](Work& work) { observe(work); }) &
+                        stage(filter_mode::serial_in_order, [&](Work& work) { process(work, epoch, total); }) &
+                        stage(filter_mode::parallel, [&](Work& work) { writing ? write(work) : void(); }) &
+                        tbb::make_filter<Item, void>(filter_mode::serial_in_order, show);
+    tbb::parallel_pipeline(2 * std::min(tbb::this_task_arena::max_concurrency(), 4), stages);
     for (const auto& [name, size] : std::exchange(bad_frames_, {})) {
       if (writing && !(size.empty() && last_size_.empty()))
         outputs_.write_unknown(name, size.empty() ? last_size_ : size);
     }
   }
 
+  /// A run that learned nothing must not replace a model that did.
   void save() const {
-    if (!options_.save.empty()) write_model(options_.save, segmenter_.model());
+    if (options_.save.empty()) return;
+    const CameraModel model = segmenter_.model();
+    if (model.knows_two_classes()) return write_model(options_.save, model);
+    progress_.warn(fmt::format("nothing has been learned, so {} was not written", options_.save.string()));
   }
 
   bool stopped() const { return stopped_; }
@@ -154,7 +178,7 @@ Summary run(const RunOptions& options, const Progress& progress) {
   FrameOutputs outputs(options, plan);
   const Path report = options.out / "report.html";
   plan.claim(report, options.recording);
-  if (!options.save.empty()) plan.claim_model(options.save);
+  if (!options.save.empty()) plan.claim_model(options.save, true);
   if (!source->caveat().empty()) progress.warn(source->caveat());
 
   Stopwatch watch;
@@ -165,18 +189,19 @@ Summary run(const RunOptions& options, const Progress& progress) {
   }
   const RunLog& log = runner.log();
   const double rate = 1000.0 * static_cast<double>(log.frames()) / watch.lap_ms();
-  if (log.frames() > 0) runner.save();
+  runner.save();
   outputs.finish();
-  if (2 * log.frames_without_ground() > log.frames()) {
-    progress.warn(
-        fmt::format("no ground was found in {} of {}. Check that the images are rectified, that left and right "
-                    "are not swapped, that depth has the right scale, and --camera-height",
-                    log.frames_without_ground(), counted(log.frames(), "frame")));
-  }
+  const std::optional<GroundFix> ground = segmenter.model().ground;
+  const std::optional<double> height_m =
+      ground && source->has_metres() ? std::optional(ground->camera_height()) : std::nullopt;
+  warn_of_doubts(log, height_m, progress);
 
-  const std::string headline = fmt::format("{} at {:.1f} a second.", counted(log.frames(), "frame"), rate);
+  std::string headline = fmt::format("{} at {:.1f} a second.", counted(log.frames(), "frame"), rate);
+  if (height_m) headline += fmt::format(" The camera is {:.2f} m above the ground.", *height_m);
   Summary summary{fmt::format("{} See {}\n", headline, report.string()), log.as_json(), runner.failures()};
-  summary.data.update({{"frames_per_second", rate}, {"report", report.string()}});
+  summary.data.update({{"frames_per_second", rate},
+                       {"camera_height_m", height_m ? Json(*height_m) : Json()},
+                       {"report", report.string()}});
   write_file(report, log.as_html("terracut run " + options.recording.string(), headline, summary.failures));
   if (runner.stopped()) throw Cancelled();
   return summary;

@@ -34,7 +34,7 @@ struct Census {
 LabelledCloud read_labelled(const Path& path, const CodeRules& rules, Census& census) {
   const CloudFile file(path);
   if (file.size() == 0) throw InputError("{}: the cloud is empty", path.string());
-  const std::string field = label_field_of(file, path, rules);
+  const std::string field = label_field_of(file, path, rules.label_field);
   LabelledCloud labelled{file.cloud(), file.codes(field)};
   if (census.label_field.empty()) census.label_field = field;
   census.las &= field == "classification" && file.format().starts_with("LA");
@@ -53,20 +53,30 @@ Summary train_on_clouds(const TrainOptions& options, const Progress& progress) {
   const std::vector<Input> inputs = find_inputs(options.inputs, is_cloud_file,
                                                 "PLY, LAS or LAZ files, and is no recording. Images need --labels DIR");
   Census census;
+  Failures failures(progress);
   std::vector<LabelledCloud> clouds;
+  std::vector<Path> paths;
   std::size_t done = 0;
   for (const Input& input : inputs) {
-    clouds.push_back(read_labelled(input.path, options.codes, census));
-    if (std::ranges::max(clouds.back().codes) == kNoCode) {
+    const auto read = [&] {
+      LabelledCloud cloud = read_labelled(input.path, options.codes, census);
+      if (std::ranges::max(cloud.codes) != kNoCode) {
+        paths.push_back(input.path);
+        return clouds.push_back(std::move(cloud));
+      }
       if (inputs.size() > 1)
         progress.warn(fmt::format("{}: no point has a label, so it is left out", input.path.string()));
-      clouds.pop_back();
-    }
+    };
+    inputs.size() == 1 ? read() : void(failures.attempt(read));
     progress.advance("files", ++done, inputs.size());
   }
 
   TrainedCloudModel trained =
       about_file(options.inputs[0], [&] { return train_cloud_model(clouds, options.training, progress); });
+  for (std::size_t index = 0; index < paths.size(); ++index) {
+    if (!trained.warnings[index].empty())
+      progress.warn(fmt::format("{}: {}", paths[index].string(), trained.warnings[index]));
+  }
   CloudModel& model = trained.model;
   model.label_field = census.label_field;
   write_model(options.out, model);
@@ -80,6 +90,7 @@ Summary train_on_clouds(const TrainOptions& options, const Progress& progress) {
                    {"classes", model.codes},
                    {"features", features},
                    {"voxel_size", model.voxel_size}}};
+  summary.failures = failures.messages();
   for (const auto& [code, count] : census.usable) summary.data["counts"][name_of_code(code)] = count;
   if (trained.held_out.total() > 0) {
     summary.text += fmt::format("\nOn held-out {}: {}\n{}", held_out, scores.headline(), as_text(scores.by_class()));

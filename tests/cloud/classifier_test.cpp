@@ -115,6 +115,21 @@ TEST(Classifier, TrainsTheSameOnAnyNumberOfThreads) {
   EXPECT_EQ(on_threads(1), on_threads(2));
 }
 
+TEST(Classifier, TrainsOnTwoLabelledPointsWithAnySeed) {
+  LabelledCloud scene{{{{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {1, 1, 0}, {0, 0, 9}}}, {kNoCode, 5, kNoCode, kNoCode, 8}};
+  for (std::uint64_t seed = 0; seed < 6; ++seed)
+    EXPECT_THAT(trained(scene, {.seed = seed}).codes, testing::ElementsAre(5, 8));
+}
+
+TEST(Classifier, ChoosesItsScaleWhateverPointsAreRepeated) {
+  const LabelledCloud scene = generate_town(24, 7);
+  LabelledCloud doubled = scene;
+  std::ranges::copy(scene.cloud.positions, std::back_inserter(doubled.cloud.positions));
+  std::ranges::copy(scene.codes, std::back_inserter(doubled.codes));
+  const TrainingOptions quick{.preset = Preset::kBaseline};
+  EXPECT_NEAR(trained(doubled, quick).voxel_size / trained(scene, quick).voxel_size, 1, 0.25);
+}
+
 TEST(Classifier, NamesTheCauseOfBadInput) {
   LabelledCloud scene = generate_town(24, 6);
   const auto train_on = [&](Code code) { trained({scene.cloud, std::vector(scene.codes.size(), code)}, {}); };

@@ -106,9 +106,9 @@ def test_frames_sort_naturally_pair_by_number_and_stay_text_in_the_report(record
     terracut("run", source, "--out", tmp_path / "plain")
     for side in ("left", "right"):
         for frame, number in enumerate((2, 9, 10)):
-            (source / side / f"{frame:06}.png").rename(source / side / f"<b>{side}é {number}.PNG")
+            (source / side / f"{frame:06}.png").rename(source / side / f"<b>é {number}_cam{len(side)}.PNG")
     terracut("run", source, "--out", tmp_path / "odd")
-    assert np.array_equal(pixels(tmp_path / "odd/mask/<b>lefté 10.png"), pixels(tmp_path / "plain/mask/000002.png"))
+    assert np.array_equal(pixels(tmp_path / "odd/mask/<b>é 10_cam4.png"), pixels(tmp_path / "plain/mask/000002.png"))
     assert "<b>" not in (tmp_path / "odd" / "report.html").read_text()
 
 
@@ -124,6 +124,30 @@ def test_mistakes_are_named_before_any_work(recording, tmp_path):
     assert not list(tmp_path.glob("out/*/*"))
     assert call("run", source).returncode == 2
     assert call("run", source, "--out", tmp_path, "--write", "masks").returncode == 2
+
+
+def test_good_models_and_other_images_are_not_replaced(recording, scans, tmp_path):
+    source, model = copy_frames(recording, tmp_path / "in", [0]), tmp_path / "m"
+    assert terracut("run", source, "--out", tmp_path, "--save", model)["camera_height_m"] == pytest.approx(
+        1.3, abs=0.05
+    )
+    good = model.read_bytes()
+    swapped = call("run", source, "--left", "right", "--right", "left", "--out", tmp_path, "--save", model)
+    assert "not swapped" in swapped.stderr
+    assert model.read_bytes() == good
+    assert "for clouds" in refusal(
+        "run", source, "--out", tmp_path, "--save", shutil.copy(scans / "town.model", tmp_path)
+    )
+
+    for _ in range(2):
+        terracut("classify", source / "left", "--model", model, "--out", tmp_path / "labels")
+    Image.open(tmp_path / "labels" / "000000.png").save(tmp_path / "labels" / "000000.png")
+    assert "not replaced" in refusal("classify", source / "left", "--model", model, "--out", tmp_path / "labels")
+
+
+def test_depth_in_the_wrong_unit_is_noticed(tmp_path):
+    command = write_depth_recording(tmp_path, lambda depth: (depth * 100).astype("u2"))
+    assert "--depth-scale" in call(*command).stderr
 
 
 def test_results_in_metres_need_a_calibration(recording, tmp_path):

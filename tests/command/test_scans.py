@@ -216,6 +216,37 @@ def test_bad_files_are_named_and_the_rest_go_on(scans, tmp_path):
     assert [path.name for path in (tmp_path / "out").rglob("*.*")] == ["good.ply"]
 
 
+def test_training_reports_a_bad_file_and_goes_on(scans, tmp_path):
+    (tmp_path / "bad.ply").write_text("ply")
+    inputs = (tmp_path / "bad.ply", scans / "labelled.ply")
+    result = terracut("train", *inputs, "--out", tmp_path / "m", "--preset", "baseline", status=1)
+    assert "bad.ply" in result["failures"][0]
+    assert terracut("info", tmp_path / "m")["classes"] == [1, 2, 3, 4]
+
+
+def test_training_warns_of_a_file_in_other_units(scans, tmp_path):
+    columns = columns_of(scans / "labelled.ply", 3000)
+    for name, scale in (("a", 1), ("b", 1), ("feet", 10)):
+        write_ply(tmp_path / f"{name}.ply", {**columns, **{axis: scale * columns[axis] for axis in "xyz"}})
+    warnings = call("train", tmp_path, "--out", tmp_path / "m", "--preset", "baseline", "--quiet").stderr.splitlines()
+    assert ["feet.ply" in line and "units" in line for line in warnings] == [True]
+
+
+def test_eval_takes_another_field_and_only_the_same_points(scans, tmp_path):
+    columns = columns_of(scans / "truth.ply")
+    guessed = write_ply(tmp_path / "a.ply", {**columns, "guess": 0 * columns["label"] + 1})
+    truth = ("eval", "--truth", scans / "truth.ply", "--result")
+    assert terracut(*truth, guessed, "--result-field", "guess")["accuracy"] == np.mean(columns["label"] == 1)
+    backwards = write_ply(tmp_path / "b.ply", {name: values[::-1] for name, values in columns.items()})
+    assert "same order" in call(*truth, backwards).stderr
+
+
+@pytest.mark.parametrize("field", ["gps_time", "Intensity", "z"])
+def test_labels_never_replace_a_measurement(scans, tmp_path, field):
+    source = write_las(tmp_path / "a.las", columns_of(scans / "truth.ply", 99), 1)
+    assert "measurement" in classify(scans, source, tmp_path / "out", "--label-field", field, status=1)["failures"][0]
+
+
 def test_no_input_or_result_is_overwritten(scans, tmp_path):
     one, two = (write_ply(tmp_path / name / "a.ply", columns_of(scans / "truth.ply", 99)) for name in "12")
     (tmp_path / "link").symlink_to(one.parent)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "terracut/base/preset.hpp"
 #include "terracut/camera/frame.hpp"
 #include "terracut/camera/ground_plane.hpp"
@@ -33,6 +35,11 @@ struct CameraModel {
   Histogram histogram;
   LearnerState learner;
   GroundMemory memory;
+
+  /// One that has only ever seen ground would call everything ground, so until this holds it says nothing.
+  bool knows_two_classes() const {
+    return std::ranges::count_if(taught, [](std::uint64_t count) { return count > 0; }) >= 2;
+  }
 };
 
 }  // namespace terracut

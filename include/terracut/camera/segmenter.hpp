@@ -97,7 +97,6 @@ class Segmenter {
  private:
   std::optional<GroundFix> locate(const RangeImage& range, const std::optional<GroundFix>& last, Random random) const;
   View study(const WorkingImage& image, const std::optional<GroundFix>& ground, const cv::Mat1b& codes) const;
-  bool knows_two_classes() const;
 
   CameraModel model_;  ///< Less what the student holds.
   SegmenterOptions options_;

@@ -37,6 +37,8 @@ struct TrainedCloudModel {
   /// About a fifth of the data is held out at first, and scored here by class index. Training then goes on with all.
   Confusion held_out;
   bool held_out_files = false;  ///< Otherwise it was spatial blocks.
+  /// For each cloud: how its point spacing lies far from the others', or empty.
+  std::vector<std::string> warnings;
 };
 
 /// Learns the classes in `clouds`. Scales come from the data, and an attribute is used if every cloud has it.

@@ -29,6 +29,8 @@ cv::Mat1f read_measurements(const Path& path, std::optional<double> scale, doubl
 
 /// Takes 8-bit grey or BGR, or 16-bit grey.
 std::string encode_png(const cv::Mat& image);
+/// Whether the file is a PNG from encode_png, which signs them.
+bool is_our_png(const Path& path);
 std::string encode_jpeg(const cv::Mat3b& image, int quality);
 
 }  // namespace terracut

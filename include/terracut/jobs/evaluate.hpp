@@ -12,6 +12,8 @@ struct EvaluateOptions {
   Path truth;
   Path result;
   CodeRules codes;
+  /// The field of a cloud that holds the result, if it is not the one that holds the truth.
+  std::string result_field;
   /// The pictures that label images belong to, to draw errors on.
   Path images;
   /// Takes eval.html, and an overlay of errors for each image. If empty, eval.html alone goes beside the result.
