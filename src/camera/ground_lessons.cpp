@@ -26,6 +26,11 @@ ScaledView::ScaledView(const View& view, const GroundFix& ground, int shrink, co
   }
 }
 
+Label ScaledView::lesson_at(cv::Point node, bool above_horizon) const {
+  return truth(node) == kNoLabel && above_horizon && features.descent(node) < -kWellAboveHorizon ? kObstacleLabel
+                                                                                                 : truth(node);
+}
+
 Example ScaledView::as_example() const {
   const cv::Rect nodes = features.below_the_sky();
   return {features.scene_of(nodes), {truth[nodes.y], truth[nodes.y] + nodes.area()}};
@@ -35,10 +40,10 @@ void ScaledView::draw_nodes(bool above_horizon, Random& random, Example& drawn) 
   std::array<std::vector<cv::Point>, 2> candidates;
   for (int y = 0; y < truth.rows; ++y) {
     for (int x = 0; x < truth.cols; ++x) {
-      const float descent = features.descent({x, y});
-      const Label label =
-          truth(y, x) == kNoLabel && above_horizon && descent < -kWellAboveHorizon ? kObstacleLabel : truth(y, x);
-      if (label != kNoLabel && random.uniform() < chance_at(descent)) candidates[label].emplace_back(x, y);
+      const Label label = lesson_at({x, y}, above_horizon);
+
+      if (label != kNoLabel && random.uniform() < chance_at(features.descent({x, y})))
+        candidates[label].emplace_back(x, y);
     }
   }
   Features& nodes = drawn.scene.nodes;

@@ -11,7 +11,7 @@ constexpr int kHiddenUnits = 32;
 constexpr std::size_t kMemoryPerClass = 20'000;
 constexpr std::size_t kMemoryHorizon = 50 * kMemoryPerClass;
 /// Calling an obstacle ground is the worse mistake, so ground must lead by this much.
-constexpr float kCaution = 0.1F;
+constexpr float kCaution = 0.4F;
 
 struct Notes {
   ScaledView whole;
@@ -82,6 +82,16 @@ class GroundStudent : public Student {
     std::vector<float> scores;
     learner_.network().score_nodes(example.scene.nodes.select(rows), scores);
     return share_right(truth, best_of_each(2, scores));
+  }
+
+  std::vector<std::size_t> lessons_in(const View& view, int classes) const override {
+    const ScaledView& whole = notes_of(view).whole;
+    Labels lessons;
+    for (int y = 0; y < whole.truth.rows; ++y) {
+      for (int x = 0; x < whole.truth.cols; ++x)
+        lessons.push_back(whole.lesson_at({x, y}, options_.uses(Part::kHorizon)));
+    }
+    return count_labels(lessons, classes);
   }
 
   void learn(const View& view, Random random) override {

@@ -31,9 +31,9 @@ Labels labels_of(const cv::Mat1b& node_codes, const std::vector<std::uint8_t>& c
   return labels;
 }
 
-void count_taught(const Labels& truth, CameraModel& model) {
+void count_taught(const Student& student, const View& view, CameraModel& model) {
   model.taught.resize(model.codes.size());
-  const std::vector<std::size_t> counts = count_labels(truth, static_cast<int>(model.codes.size()));
+  const std::vector<std::size_t> counts = student.lessons_in(view, static_cast<int>(model.codes.size()));
   for (std::size_t label = 0; label < counts.size(); ++label) model.taught[label] += counts[label];
 }
 
@@ -121,7 +121,7 @@ Segmentation Segmenter::process(const Observation& observation) {
   if (ground && model_.knows_two_classes()) result.accuracy = student_->accuracy(view, random);
   if (ground && options_.learning) {
     student_->learn(view, random);
-    count_taught(view.truth, model_);
+    count_taught(*student_, view, model_);
   }
   finished("learning");
 
@@ -157,7 +157,7 @@ std::vector<double> Segmenter::train(std::size_t count, const TrainingFrames& fr
     if (model_.self_taught && !ground) return std::nullopt;
     View view = study(image, ground, ground ? teach_(range, *ground, options_.robot).codes : frame->labels);
     const std::lock_guard lock(mutex);
-    count_taught(view.truth, model_);
+    count_taught(*student_, view, model_);
     return view;
   };
   std::vector<double> objectives = student_->train(count, view_at, progress);

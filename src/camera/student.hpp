@@ -39,6 +39,10 @@ class Student {
   virtual Guess guess(const View& view, Random random) const = 0;
   /// The share of the view's truth that appearance alone gets right.
   virtual double accuracy(const View& view, Random random) const;
+  /// How many nodes of each class learning from the view would see.
+  virtual std::vector<std::size_t> lessons_in(const View& view, int classes) const {
+    return count_labels(view.truth, classes);
+  }
   /// One frame's worth of online learning.
   virtual void learn(const View& view, Random random) = 0;
   /// Batch training. Returns the objective before each step.

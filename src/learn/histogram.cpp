@@ -58,7 +58,7 @@ std::vector<float> Histogram::confidence(const Features& nodes, const Labels& la
   for (std::size_t node = 0; node < labels.size(); ++node) {
     if (labels[node] >= classes) continue;
     const std::uint64_t* bin = &counts.at(nodes.positions[node] * classes);
-    shares[node] = static_cast<float>(bin[labels[node]]) / std::accumulate(bin, bin + classes, 1.0F);
+    shares[node] = static_cast<float>(bin[labels[node]]) / static_cast<float>(1 + std::reduce(bin, bin + classes));
   }
   return shares;
 }

@@ -78,7 +78,8 @@ void add_loss(const Graph& graph, const Labels& truth, const ClassCosts& costs, 
 }
 
 double slack_of(const Network& network, const Example& example, const ClassCosts& costs, std::span<float> gradient) {
-  const auto& [scene, truth] = example;
+  const Scene& scene = example.scene;
+  const Labels& truth = example.truth;
   Potentials potentials;
   network.evaluate(scene, potentials);
   add_loss(*scene.graph, truth, costs, potentials);

@@ -69,6 +69,14 @@ TEST(Segmenter, SaysUnknownWithoutEvidence) {
   }
 }
 
+TEST(Segmenter, SeesPastItsRangeWithNoObstacleWithinIt) {
+  const Shot shot({{floor_between(-1, 20), wall_at(20)}});
+  const Segmentation result = Segmenter({}, {.max_range_m = 3}).process(shot.frame);
+  EXPECT_EQ(cv::countNonZero(result.teacher == kObstacle), 0);
+  EXPECT_GT(share(result.mask, kGround, shot.where(kGround, 3, 6)), 0.9);
+  EXPECT_LT(share(result.mask, kGround, shot.where(kObstacle)), 0.02);
+}
+
 TEST(Segmenter, AdaptsToNewTerrainAndRemembersTheOldAfterParking) {
   World desert = World::street(1);
   for (Block& block : desert.blocks) block.colour = block.ground ? cv::Vec3d(60, 110, 200) : cv::Vec3d(200, 200, 120);
