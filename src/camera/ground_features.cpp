@@ -48,8 +48,10 @@ Scene GroundFeatures::scene_of(cv::Rect nodes) const {
   return texture_.scene_of(nodes, kDimension, [this](cv::Point node, float* out) { describe(node, out); });
 }
 
-void GroundFeatures::vary(float* features, Random& random) {
+void GroundFeatures::vary(float* features, bool obstacle, Random& random) {
   const auto within = [&](float limit) { return random.uniform(-limit, limit); };
+  // The way ahead is nearly always clear within range, which must not teach that whatever lies ahead is ground.
+  if (obstacle && random.uniform() < 0.1F) features[0] = 0;
   features[0] += within(0.85F);
   const float light = within(0.85F);
   const float contrast = within(0.5F);

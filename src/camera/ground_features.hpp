@@ -27,7 +27,7 @@ class GroundFeatures {
   Scene scene_of(cv::Rect nodes) const;
 
   /// Changes one node's features as another place, light or distance might.
-  static void vary(float* features, Random& random);
+  static void vary(float* features, bool obstacle, Random& random);
 
  private:
   cv::Vec3f ray(cv::Point node) const;

@@ -11,7 +11,7 @@ constexpr int kHiddenUnits = 32;
 constexpr std::size_t kMemoryPerClass = 20'000;
 constexpr std::size_t kMemoryHorizon = 50 * kMemoryPerClass;
 /// Calling an obstacle ground is the worse mistake, so ground must lead by this much.
-constexpr float kCaution = 0.4F;
+constexpr float kCaution = 0.3F;
 
 struct Notes {
   ScaledView whole;
@@ -150,7 +150,7 @@ class GroundStudent : public Student {
     fresh.draw(48, random, nodes, truth);
     (options_.uses(Part::kReplay) ? memory_.replay : fresh).draw(80, random, nodes, truth);
     for (std::size_t row = 0; row < truth.size() && options_.uses(Part::kVariation); ++row)
-      GroundFeatures::vary(nodes.row(row), random);
+      GroundFeatures::vary(nodes.row(row), truth[row] == kObstacleLabel, random);
     const Example example = Example::independent(std::move(nodes), std::move(truth));
     return learner_.step(std::array{&example},
                          {.slack_penalty = options_.slack_penalty.value_or(1e4), .node_rate = 0.005F, .edge_rate = 0});
