@@ -33,7 +33,7 @@ class Placer {
   /// Goes up a column of the image, which is outwards over the ground.
   template <class Visit>
   void for_each_point(int x, Visit visit) const {
-    std::optional<GroundPoint> ground_before;
+    bool ground_before = false;
     for (cv::Point pixel(x, disparity_.rows - 1); pixel.y >= 0; --pixel.y) {
       const auto kind = static_cast<MaskCode>(code(pixel));
       std::optional<GroundPoint> point;
@@ -45,8 +45,8 @@ class Placer {
         const cv::Point judged(x, kind == kGround ? pixel.y : std::max(0, pixel.y - 3));
         if (met) point = {*met, kind, false, code(judged) == kind ? confidence(judged) : std::uint8_t{0}};
       }
-      if (point) visit(pixel, *point);
-      ground_before = kind == kGround ? point : std::nullopt;
+      if (point) visit(*point);
+      ground_before = kind == kGround && point.has_value();
     }
   }
 
@@ -79,7 +79,7 @@ std::vector<float> mark_obstacles(const Placer& placer, const GroundSurface& sur
       nearest[x] = std::min(nearest[x], position[0]);
     };
     std::optional<cv::Vec3f> last_ground;
-    placer.for_each_point(x, [&](cv::Point /*pixel*/, const GroundPoint& point) {
+    placer.for_each_point(x, [&](const GroundPoint& point) {
       const float height = point.position[2] - surface.height_under(point.position);
       if (point.code == kGround) {
         if (point.measured) last_ground = point.position;
@@ -148,7 +148,7 @@ std::vector<GroundPoint> make_points(const Segmentation& segmentation) {
   if (!segmentation.lesson.surface) return points;
   const Placer placer(segmentation, *segmentation.lesson.surface);
   for (int x = 0; x < segmentation.lesson.codes.cols; ++x) {
-    placer.for_each_point(x, [&](cv::Point /*pixel*/, const GroundPoint& point) { points.push_back(point); });
+    placer.for_each_point(x, [&](const GroundPoint& point) { points.push_back(point); });
   }
   return points;
 }

@@ -138,12 +138,13 @@ void find_columns(const Contents& contents, Level& level) {
 std::vector<Level> build_pyramid(const Nodes& nodes, int levels) {
   std::vector<Level> pyramid(levels);
   Contents contents = contents_of(nodes);
-  for (Level& level : pyramid) {
+  for (int index = 0; index < levels; ++index) {
+    Level& level = pyramid[index];
     find_shapes(contents, level);
     find_columns(contents, level);
-    const auto index = static_cast<int>(&level - pyramid.data());
+
     if (index < kTexturedLevels) add_texture(level, index, contents);
-    Contents coarser = &level != &pyramid.back() ? merge(contents, level.parents) : Contents();
+    Contents coarser = index + 1 < levels ? merge(contents, level.parents) : Contents();
     level.keys = std::move(contents.keys);
     level.lows = std::move(contents.lows);
     level.highs = std::move(contents.highs);

@@ -25,26 +25,27 @@ FrameOutputs::FrameOutputs(const RunOptions& options, OutputPlan& plan) : option
     require(std::ranges::count(known, kind) > 0, "cannot write '{}': choose from {}", kind, fmt::join(known, ", "));
   }
   for (const std::string& kind : known) {
-    if (wants(kind))
+    if (options_.writes(kind))
       plan.claim(kind == "video" ? options.out / kVideoName : options.out / kind / "*", options.recording);
   }
 }
 
 cv::Mat3b FrameOutputs::write(const std::string& name, const cv::Mat& image, const Segmentation& result) const {
   const Path& out = options_.out;
-  const bool maps = wants("map") || (wants("video") && result.range.metric);
+  const bool maps = options_.writes("map") || (options_.writes("video") && result.range.metric);
   const GroundMap map = maps ? make_map(result, options_.segmenter.robot, options_.map) : GroundMap{{}};
-  const cv::Mat3b tinted = wants("overlay") || wants("video") ? overlay(image, result.mask) : cv::Mat3b();
+  const cv::Mat3b tinted =
+      options_.writes("overlay") || options_.writes("video") ? overlay(image, result.mask) : cv::Mat3b();
   for (const auto& [kind, picture] :
        std::initializer_list<std::pair<std::string_view, cv::Mat>>{{"mask", result.mask},
                                                                    {"teacher", result.teacher},
                                                                    {"confidence", result.confidence},
                                                                    {"overlay", tinted}}) {
-    if (wants(kind)) write_file(out / kind / (name + ".png"), encode_png(picture));
+    if (options_.writes(kind)) write_file(out / kind / (name + ".png"), encode_png(picture));
   }
-  if (wants("map")) write_map(out / "map", name, map);
-  if (wants("cloud")) write_file(out / "cloud" / (name + ".ply"), encode_points(make_points(result)));
-  if (!wants("video")) return {};
+  if (options_.writes("map")) write_map(out / "map", name, map);
+  if (options_.writes("cloud")) write_file(out / "cloud" / (name + ".ply"), encode_points(make_points(result)));
+  if (!options_.writes("video")) return {};
   return maps ? beside_map(tinted, map) : tinted;
 }
 

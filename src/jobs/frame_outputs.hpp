@@ -22,8 +22,6 @@ class FrameOutputs {
   void finish();
 
  private:
-  bool wants(std::string_view kind) const { return std::ranges::count(options_.write, kind) > 0; }
-
   const RunOptions& options_;
   std::optional<VideoWriter> video_;
 };

@@ -166,8 +166,8 @@ Summary run(const RunOptions& options, const Progress& progress) {
   require(!options.out.empty(), "a run needs an output folder");
   std::unique_ptr<FrameSource> source = open_recording(options.recording, options.layout);
   Segmenter segmenter = make_segmenter(options);
-  const auto writes = [&](std::string_view kind) { return std::ranges::count(options.write, kind) > 0; };
-  if (!source->has_metres() && (options.segmenter.max_range_m || writes("map") || writes("cloud"))) {
+
+  if (!source->has_metres() && (options.segmenter.max_range_m || options.writes("map") || options.writes("cloud"))) {
     throw InputError(
         "{}: --max-range, maps and clouds need a calibration with a baseline: give --calib, or --intrinsics and "
         "--baseline",

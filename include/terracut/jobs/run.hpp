@@ -25,6 +25,8 @@ struct RunOptions {
   MapOptions map;
   /// Passes over the recording. Outputs come from the last.
   int epochs = 1;
+
+  bool writes(std::string_view kind) const { return std::ranges::count(write, kind) > 0; }
 };
 
 /// Labels a recording frame by frame, learning as it goes, and writes the outputs and report.html.
