@@ -23,7 +23,7 @@ using PointMap = CGAL::Identity_property_map<CgalKernel::Point_3>;
 constexpr std::size_t kScales = 5;
 
 CgalPoints points_of(const CloudFile& file) {
-  const Cloud cloud = file.cloud();
+  const Cloud cloud = file.read({.attributes = {}}).cloud;
   const Position corner = bounds_of(cloud).low;  // CGAL computes in floats.
   CgalPoints points;
   for (const auto& [x, y, z] : cloud.positions) points.emplace_back(x - corner[0], y - corner[1], z - corner[2]);
@@ -71,7 +71,8 @@ void train(const Path& folder, const Path& model) {
       for (std::size_t point = 0; point < file.size(); ++point)
         columns[feature].push_back(scan.features[feature]->value(point));
     }
-    std::ranges::copy(file.codes(file.find_label_field("")), std::back_inserter(truth));
+    std::ranges::copy(file.read({.attributes = {}, .label_field = file.find_label_field("")}).codes,
+                      std::back_inserter(truth));
   }
   const std::set<Code> distinct(truth.begin(), truth.end());
   const std::vector<Code> codes(distinct.upper_bound(0), distinct.end());
@@ -110,7 +111,8 @@ void classify(const Path& folder, const Path& model, const Path& out) {
     cgal::classify_with_graphcut<CGAL::Parallel_tag>(
         scan.points, PointMap(), labels, forest, scan.generator.neighborhood().k_neighbor_query(12), 0.2F, 4, found);
     for (int& label : found) label = codes.at(label);
-    file.write(out / path.filename(), file.find_label_field(""), found, {});
+    file.write(out / path.filename(), {file.find_label_field(""), std::ranges::max(found),
+                                       [&](std::size_t point, Code /*before*/) { return found[point]; }});
   }
 }
 

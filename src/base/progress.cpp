@@ -6,6 +6,10 @@ namespace terracut {
 
 void Progress::advance(std::string_view unit, std::size_t done, std::size_t total) const {
   if (on_advance) on_advance(unit, done, total);
+  check();
+}
+
+void Progress::check() const {
   if (stop_wanted && stop_wanted()) throw Cancelled();
 }
 

@@ -1,9 +1,8 @@
 #include "student.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <atomic>
 
+#include "terracut/base/apart.hpp"
 #include "terracut/base/error.hpp"
 #include "terracut/learn/confusion.hpp"
 
@@ -28,7 +27,7 @@ double share_right(const Labels& truth, const Labels& guessed) {
 void for_each_view(std::size_t count, const Views& views, const Progress& progress,
                    const std::function<void(std::size_t, const View&)>& keep) {
   std::atomic<std::size_t> done = 0;
-  tbb::parallel_for(std::size_t{0}, count, [&](std::size_t index) {
+  for_each_apart(count, [&](std::size_t index) {
     if (const std::optional<View> view = views(index)) keep(index, *view);
     progress.advance("frames", ++done, count);
   });

@@ -98,6 +98,20 @@ void add_code_options(CLI::App& command, CodeRules& rules) {
       ->type_name("FROM:TO,...");
 }
 
+void add_units(CLI::App& command, std::optional<Units>& units) {
+  const auto take = [&units](const std::string& names) {
+    try {
+      units = Units::named(names);
+    } catch (const ArgumentError& error) {
+      throw CLI::ValidationError("--units", error.what());
+    }
+  };
+  command
+      .add_option_function<std::string>("--units", take,
+                                        "Of a cloud's coordinates, such as ft or m,us-ft (those of its CRS, or m)")
+      ->type_name("XY[,Z]");
+}
+
 using Job = std::function<Summary(const Progress&, const Common&)>;
 
 Job add_demo(CLI::App& command) {
@@ -147,6 +161,8 @@ Job add_train(CLI::App& command) {
   add_path(command, "--out", options->out, "The model to write")->required();
   add_path(command, "--labels", options->labels, "A folder of PNGs named as the images are, with 0 for unlabelled");
   add_code_options(command, options->codes);
+  add_units(command, options->units);
+  add_list(command, "--features", options->features, "Further fields of clouds to learn from")->type_name("NAMES");
   add_list(command, "--ignore", training.ignored, "Attributes of clouds not to learn from")
       ->check(CLI::IsMember(std::vector<std::string>(kAttributeNames.begin(), kAttributeNames.end())));
   command.add_option("--slack-penalty", training.slack_penalty, "C: a larger one fits the labels more closely");
@@ -172,6 +188,12 @@ Job add_classify(CLI::App& command) {
   command.add_flag("--colours,--colors", options->colours, "Write colours/, with copies in class colours for viewing");
   command.add_option("--label-field", options->label_field,
                      "The field to write (the one that held the training labels)");
+  add_units(command, options->units);
+  command
+      .add_option("--tile-points", options->classifier.tile_points,
+                  "A larger cloud goes in tiles of about this many, which sets the memory")
+      ->check(CLI::Range(std::size_t{1000}, kMaxCutNodes))
+      ->capture_default_str();
   add_list(command, "--keep", options->keep, "Points with these codes keep them")->type_name("CODES");
   add_list(command, "--only", options->only, "Only points with these codes may change")->type_name("CODES");
   add_choice<InferenceMethod>(
@@ -200,7 +222,7 @@ Job add_eval(CLI::App& command) {
 Job add_info(CLI::App& command) {
   auto path = std::make_shared<Path>();
   add_path(command, "path", *path, "A model, cloud, image, calibration or recording")->required();
-  return [path](const Progress& /*progress*/, const Common& /*common*/) { return describe(*path); };
+  return [path](const Progress& progress, const Common& /*common*/) { return describe(*path, progress); };
 }
 
 void add_common_options(CLI::App& command, Common& common, Invocation& invocation) {

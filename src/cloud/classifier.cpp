@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "describer.hpp"
+#include "terracut/base/apart.hpp"
 #include "terracut/base/error.hpp"
 #include "terracut/network/inference.hpp"
 #include "terracut/network/relaxation.hpp"
@@ -12,10 +13,12 @@
 namespace terracut {
 namespace {
 
-std::vector<float> score_nodes(const CloudModel& model, const Describer& describer, std::size_t count) {
+std::vector<float> score_nodes(const CloudModel& model, const Describer& describer, std::size_t count,
+                               const Progress& progress) {
   constexpr std::size_t kBlock = 256;
   std::vector<float> scores(count * model.codes.size());
   tbb::parallel_for(std::size_t{0}, count, kBlock, [&](std::size_t first) {
+    progress.check();
     std::vector<int> block(std::min(kBlock, count - first));
     std::iota(block.begin(), block.end(), first);
     Features features = describer.describe_nodes(block);
@@ -27,19 +30,19 @@ std::vector<float> score_nodes(const CloudModel& model, const Describer& describ
   return scores;
 }
 
-ScanNetwork network_of_scan(const Scan& scan, const CloudModel& model, bool with_edges) {
+ScanNetwork network_of_scan(const Scan& scan, const CloudModel& model, bool with_edges, const Progress& progress) {
   Nodes nodes = Nodes::of(scan, model.voxel_size);
   ScanNetwork network{.potentials = {.classes = model.network.shape.classes}};
   std::unique_ptr<Describer> describer;
-  tbb::parallel_invoke(
-      [&] {
-        network.graph =
-            std::make_shared<Graph>(nodes.size(), with_edges ? join_nodes(nodes) : std::vector<Graph::Edge>());
-      },
-      [&] {
-        describer = make_describer(nodes, model);
-        network.potentials.scores = score_nodes(model, *describer, nodes.size());
-      });
+  const auto join = [&] {
+    network.graph =
+        std::make_shared<Graph>(nodes.size(), with_edges ? join_nodes(nodes, progress) : std::vector<Graph::Edge>());
+  };
+  const auto score = [&] {
+    describer = make_describer(nodes, model, progress);
+    network.potentials.scores = score_nodes(model, *describer, nodes.size(), progress);
+  };
+  tbb::parallel_invoke([&] { run_apart(join); }, [&] { run_apart(score); });
   model.network.reward_edges(describer->describe_edges(network.graph->edges()), network.potentials.rewards);
 
   network.node_of_point = std::move(nodes.cells.of_item);
@@ -68,6 +71,39 @@ std::vector<std::string> strangeness_of(const Scan& scan, const CloudModel& mode
   return warnings;
 }
 
+Classification classify_scan(const Scan& scan, const CloudModel& model, const ClassifierOptions& options,
+                             const Progress& progress) {
+  const auto [graph, potentials, node_of_point] =
+      network_of_scan(scan, model, options.inference != InferenceMethod::kNone, progress);
+  Classification result;
+  Labels labels;
+  if (options.inference == InferenceMethod::kLp) {
+    Relaxation relaxation = solve_relaxation(*graph, potentials, options.seed);
+    labels = std::move(relaxation.labels);
+    result.proof = {relaxation.score, relaxation.bound};
+  } else {
+    labels = Inference().best_labels(*graph, potentials, progress);
+  }
+
+  const std::vector<float> confidence = confidence_of(potentials, labels);
+  const std::vector<float> chances =
+      options.probabilities ? probabilities_of(*graph, potentials, labels) : std::vector<float>();
+  const std::size_t classes = options.probabilities ? model.codes.size() : 0;
+  for (const int node : node_of_point) {
+    result.codes.push_back(node < 0 ? kNoCode : model.codes[labels[node]]);
+    result.confidence.push_back(node < 0 ? 0 : confidence[node]);
+    for (std::size_t k = 0; k < classes; ++k)
+      result.probabilities.push_back(node < 0 ? 0 : chances[node * classes + k]);
+  }
+  return result;
+}
+
+bool needs_tiles(const Cloud& cloud, const CloudModel& model, const ClassifierOptions& options) {
+  const auto [low, high] = bounds_of(cloud);
+  const bool wide = (vector_of(high) - vector_of(low)).maxCoeff() > kWidestVoxels * model.voxel_size;
+  return !model.objects && cloud.triangles.empty() && (wide || cloud.positions.size() > options.tile_points);
+}
+
 }  // namespace
 
 Classifier::Classifier(CloudModel model, const ClassifierOptions& options)
@@ -80,30 +116,49 @@ Classifier::Classifier(CloudModel model, const ClassifierOptions& options)
 }
 
 ScanNetwork Classifier::network_of(const Cloud& cloud) const {
-  return network_of_scan(scan_of(cloud, model_), model_, options_.inference != InferenceMethod::kNone);
+  return network_of_scan(scan_of(cloud, model_), model_, options_.inference != InferenceMethod::kNone, {});
 }
 
-Classification Classifier::classify(const Cloud& cloud) const {
-  const Scan scan = scan_of(cloud, model_);
-  const auto [graph, potentials, node_of_point] =
-      network_of_scan(scan, model_, options_.inference != InferenceMethod::kNone);
-
-  Classification result{.warnings = strangeness_of(scan, model_)};
-  Labels labels;
-  if (options_.inference == InferenceMethod::kLp) {
-    Relaxation relaxation = solve_relaxation(*graph, potentials, options_.seed);
-    labels = std::move(relaxation.labels);
-    result.proof = {relaxation.score, relaxation.bound};
-  } else {
-    labels = Inference().best_labels(*graph, potentials);
+Classification Classifier::classify(const Cloud& cloud, const Progress& progress) const {
+  cloud.validate();
+  if (!needs_tiles(cloud, model_, options_)) {
+    const Scan scan = scan_of(cloud, model_);
+    Classification result = classify_scan(scan, model_, options_, progress);
+    result.warnings = strangeness_of(scan, model_);
+    return result;
   }
+  const std::size_t count = cloud.positions.size();
+  const std::size_t classes = options_.probabilities ? model_.codes.size() : 0;
+  Classification all{std::vector(count, kNoCode), std::vector<float>(count), std::vector<float>(count * classes)};
+  const auto gather = [&](std::span<const std::int64_t> points, const Classification& tile) {
+    for (std::size_t at = 0; at < points.size(); ++at) {
+      if (points[at] < 0) continue;
+      all.codes[points[at]] = tile.codes[at];
+      all.confidence[points[at]] = tile.confidence[at];
+      std::copy_n(tile.probabilities.data() + at * classes, classes, all.probabilities.data() + points[at] * classes);
+    }
+    all.warnings.insert(all.warnings.end(), tile.warnings.begin(), tile.warnings.end());
+  };
+  TiledCloud tiled(model_);
+  tiled.add(cloud);
+  classify(tiled, tiled.bounds().low, gather, progress);
+  return all;
+}
 
-  const std::vector<float> confidence = confidence_of(potentials, labels);
-  for (const int node : node_of_point) {
-    result.codes.push_back(node < 0 ? kNoCode : model_.codes[labels[node]]);
-    result.confidence.push_back(node < 0 ? 0 : confidence[node]);
+void Classifier::classify(TiledCloud& cloud, const Position& corner, const TileSink& sink,
+                          const Progress& progress) const {
+  require(!model_.objects, "a model of closed meshes takes each one whole");
+  const std::vector<TiledCloud::Area> areas = cloud.plan(options_.tile_points);
+  const TiledCloud::Area& fullest = *std::ranges::max_element(areas, {}, &TiledCloud::Area::points);
+  for (const TiledCloud::Area& area : areas) {
+    Tile tile = cloud.load(area);
+    const Scan scan = scan_of(tile, model_, corner);
+    tile.cloud = {};
+    Classification result = classify_scan(scan, model_, options_, progress);
+    if (&area == &fullest) result.warnings = strangeness_of(scan, model_);
+    sink(tile.points, result);
+    if (areas.size() > 1) progress.advance("tiles", &area - areas.data() + 1, areas.size());
   }
-  return result;
 }
 
 }  // namespace terracut

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "nodes.hpp"
-#include "terracut/cloud/model.hpp"
+#include "terracut/base/progress.hpp"
+#include "terracut/cloud/tiles.hpp"
 
 namespace terracut {
 
@@ -16,25 +17,30 @@ class Describer {
 };
 
 /// Ours: shape and height at many scales.
-std::unique_ptr<Describer> make_shape_describer(const Nodes& nodes, const CloudModel& model);
+std::unique_ptr<Describer> make_shape_describer(const Nodes& nodes, const CloudModel& model, const Progress& progress);
 /// The published ones. Until the model has a spin basis, rows hold the spin images alone.
-std::unique_ptr<Describer> make_spin_describer(const Nodes& nodes, const CloudModel& model);
+std::unique_ptr<Describer> make_spin_describer(const Nodes& nodes, const CloudModel& model, const Progress& progress);
 Features principal_spin_components(const Features& spin_images);
 
-inline std::unique_ptr<Describer> make_describer(const Nodes& nodes, const CloudModel& model) {
-  return (model.preset == Preset::kDefault ? make_shape_describer : make_spin_describer)(nodes, model);
+inline std::unique_ptr<Describer> make_describer(const Nodes& nodes, const CloudModel& model,
+                                                 const Progress& progress) {
+  return (model.preset == Preset::kDefault ? make_shape_describer : make_spin_describer)(nodes, model, progress);
 }
 
 /// Turns a describer's node features into those that the network takes.
 void adapt_features(const CloudModel& model, Features& features);
 
 /// Joins each node to its nearest, and along the edges of its mesh.
-std::vector<Graph::Edge> join_nodes(const Nodes& nodes);
+std::vector<Graph::Edge> join_nodes(const Nodes& nodes, const Progress& progress = {});
 
 /// How the scan's point spacing lies far from the model's, or empty.
 std::string spacing_warning(const Scan& scan, const CloudModel& model);
 
 /// Throws InputError if the cloud lacks what the model needs. The cloud must outlive the result.
 Scan scan_of(const Cloud& cloud, const CloudModel& model);
+/// The same for a tile, whose voxels of every size fall where they would if laid out from `corner`.
+Scan scan_of(const Tile& tile, const CloudModel& model, const Position& corner);
+
+[[noreturn]] void refuse_lack_of(const std::string& attribute);
 
 }  // namespace terracut

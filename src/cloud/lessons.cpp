@@ -4,6 +4,7 @@
 #include <atomic>
 #include <numeric>
 
+#include "terracut/base/apart.hpp"
 #include "terracut/base/random.hpp"
 
 namespace terracut {
@@ -111,7 +112,7 @@ Lessons draw_nodes(std::span<const Source> sources, const CloudModel& model, std
 
   std::vector<Lessons> parts(copies * sources.size());
   std::atomic<std::size_t> done = 0;
-  tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t part) {
+  for_each_apart(parts.size(), [&](std::size_t part) {
     Random random(seed, part);
     const LabelledNodes labelled(sources[part / copies], model, part % copies > 0, random);
     std::vector<int> chosen;
@@ -119,7 +120,8 @@ Lessons draw_nodes(std::span<const Source> sources, const CloudModel& model, std
       const auto times = static_cast<std::size_t>(chance * emphasis[labelled.whole[node]] + random.uniform());
       chosen.insert(chosen.end(), times, node);
     }
-    labelled.add_example({.nodes = make_describer(labelled.nodes, model)->describe_nodes(chosen)}, chosen, parts[part]);
+    labelled.add_example({.nodes = make_describer(labelled.nodes, model, progress)->describe_nodes(chosen)}, chosen,
+                         parts[part]);
     progress.advance("scans", ++done, parts.size());
   });
 
@@ -137,15 +139,15 @@ Lessons draw_nodes(std::span<const Source> sources, const CloudModel& model, std
 }
 
 Lessons draw_patches(std::span<const Source> sources, const CloudModel& model, std::size_t most, bool augment,
-                     std::uint64_t seed) {
+                     std::uint64_t seed, const Progress& progress) {
   const std::vector<std::size_t> counts = count_classes(sources, model);
   const double share = static_cast<double>(most) / static_cast<double>(std::reduce(counts.begin(), counts.end()));
   std::vector<Lessons> parts(sources.size());
-  tbb::parallel_for(std::size_t{0}, sources.size(), [&](std::size_t part) {
+  for_each_apart(sources.size(), [&](std::size_t part) {
     Random random(~seed, part);
     const LabelledNodes labelled(sources[part], model, augment, random);
-    const Graph graph(labelled.nodes.size(), join_nodes(labelled.nodes));
-    const std::unique_ptr<Describer> describer = make_describer(labelled.nodes, model);
+    const Graph graph(labelled.nodes.size(), join_nodes(labelled.nodes, progress));
+    const std::unique_ptr<Describer> describer = make_describer(labelled.nodes, model, progress);
     const auto patches = split_into_blocks(labelled.nodes.positions, labelled.labelled(), kPatchNodes);
     std::vector<std::size_t> order = random.permutation(patches.size());
     order.resize(

@@ -30,7 +30,7 @@ Lessons draw_nodes(std::span<const Source> sources, const CloudModel& model, std
 
 /// Compact parts of the scans with their edges, at most about `most` nodes in all.
 Lessons draw_patches(std::span<const Source> sources, const CloudModel& model, std::size_t most, bool augment,
-                     std::uint64_t seed);
+                     std::uint64_t seed, const Progress& progress);
 
 /// Halves the items along their longest side, again and again, until no block has more than `most`.
 std::vector<std::vector<int>> split_into_blocks(const Points& points, std::vector<int> items, std::size_t most);

@@ -32,8 +32,9 @@ std::vector<Graph::Edge> mesh_edges_of(std::span<const Triangle> triangles, cons
 }  // namespace
 
 Nodes Nodes::of(const Scan& scan, double voxel_size) {
-  const Eigen::AlignedBox3d box = box_of(scan.points);
+  Eigen::AlignedBox3d box = box_of(scan.points);
   if (box.isEmpty()) throw InputError("the cloud has no usable points");
+  if (scan.anchored) box.min().setZero();
   const double widest = static_cast<double>(kCellsPerAxis - 4) * voxel_size;
   if (!(box.sizes().maxCoeff() < widest)) {
     throw InputError(

@@ -12,7 +12,12 @@ struct Scan {
   Points points;  ///< x is NaN for a point that is not usable.
   std::span<const Triangle> triangles;
   Features attributes;
+  /// Whether voxels are laid out from the origin, which no point lies below. Otherwise it is from the lowest corner.
+  bool anchored = false;
 };
+
+/// Up to this many voxels across, moments keep their precision.
+inline constexpr double kWidestVoxels = 1 << 17;
 
 /// The points of a scan, merged to one node for each occupied voxel. That evens out density, and saves work where
 /// points are crowded.

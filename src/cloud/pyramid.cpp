@@ -135,12 +135,14 @@ void find_columns(const Contents& contents, Level& level) {
 
 }  // namespace
 
-std::vector<Level> build_pyramid(const Nodes& nodes, int levels) {
+std::vector<Level> build_pyramid(const Nodes& nodes, int levels, const Progress& progress) {
   std::vector<Level> pyramid(levels);
   Contents contents = contents_of(nodes);
   for (int index = 0; index < levels; ++index) {
     Level& level = pyramid[index];
+    progress.check();
     find_shapes(contents, level);
+    progress.check();
     find_columns(contents, level);
 
     if (index < kTexturedLevels) add_texture(level, index, contents);

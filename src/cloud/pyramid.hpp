@@ -1,6 +1,7 @@
 #pragma once
 
 #include "nodes.hpp"
+#include "terracut/base/progress.hpp"
 
 namespace terracut {
 
@@ -38,6 +39,6 @@ struct Level {
 
 /// The first level's voxels are the nodes, and each next one's are twice as wide. Moments add up from one level to
 /// the next, so the widest neighbourhood costs no more than the narrowest.
-std::vector<Level> build_pyramid(const Nodes& nodes, int levels);
+std::vector<Level> build_pyramid(const Nodes& nodes, int levels, const Progress& progress = {});
 
 }  // namespace terracut

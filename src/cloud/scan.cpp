@@ -10,10 +10,7 @@ Features attribute_columns(const Cloud& cloud, const std::vector<AttributeRange>
   Features columns = Features::dense(cloud.positions.size(), static_cast<int>(ranges.size()));
   for (std::size_t column = 0; column < ranges.size(); ++column) {
     const auto& [name, mean, spread] = ranges[column];
-    const Attribute* attribute = cloud.attribute(name);
-    if (attribute == nullptr) {
-      throw InputError("the model needs {0}, which this cloud lacks or has all zero: train with --ignore {0}", name);
-    }
+    const auto attribute = std::ranges::find(cloud.attributes, name, &Attribute::name);
     for (std::size_t point = 0; point < cloud.positions.size(); ++point) {
       const float value = (attribute->values[point] - mean) / spread;
       columns.row(point)[column] = std::isfinite(value) ? std::clamp(value, -8.0F, 8.0F) : 0;
@@ -22,17 +19,37 @@ Features attribute_columns(const Cloud& cloud, const std::vector<AttributeRange>
   return columns;
 }
 
+Scan scan_from(const Cloud& cloud, const CloudModel& model, const Vector& origin) {
+  Scan scan{Points(cloud.positions.size()), cloud.triangles, attribute_columns(cloud, model.attributes)};
+  for (std::size_t point = 0; point < scan.points.size(); ++point) {
+    scan.points[point] =
+        cloud.usable(point) ? Vector(vector_of(cloud.positions[point]) - origin) : Vector::Constant(NAN);
+  }
+  return scan;
+}
+
 }  // namespace
+
+void refuse_lack_of(const std::string& attribute) {
+  throw InputError("the model needs {0}, which this cloud lacks or has all zero: train with --ignore {0}", attribute);
+}
+
+Scan scan_of(const Tile& tile, const CloudModel& model, const Position& corner) {
+  // A whole number of the widest voxels, and of the cubes that spin images are thinned in.
+  const double period = 160 * model.voxel_size;
+  const Vector periods = ((vector_of(bounds_of(tile.cloud).low) - vector_of(corner)) / period).array().floor();
+  Scan scan = scan_from(tile.cloud, model, vector_of(corner) + periods * period);
+  scan.anchored = true;
+  return scan;
+}
 
 Scan scan_of(const Cloud& cloud, const CloudModel& model) {
   cloud.validate();
   if (cloud.positions.empty()) throw InputError("the cloud is empty");
-  Scan scan{Points(cloud.positions.size()), cloud.triangles, attribute_columns(cloud, model.attributes)};
-  const Vector corner = vector_of(bounds_of(cloud).low);
-  for (std::size_t point = 0; point < scan.points.size(); ++point) {
-    scan.points[point] =
-        cloud.usable(point) ? Vector(vector_of(cloud.positions[point]) - corner) : Vector::Constant(NAN);
+  for (const AttributeRange& range : model.attributes) {
+    if (cloud.attribute(range.name) == nullptr) refuse_lack_of(range.name);
   }
+  Scan scan = scan_from(cloud, model, vector_of(bounds_of(cloud).low));
   if (!model.objects) return scan;
 
   const double area = surface_area(scan.points, scan.triangles);
@@ -59,13 +76,16 @@ void adapt_features(const CloudModel& model, Features& features) {
   features = Features::side_by_side(features, {.dimension = 1, .values = std::vector<float>(features.rows(), 1)});
 }
 
-std::vector<Graph::Edge> join_nodes(const Nodes& nodes) {
+std::vector<Graph::Edge> join_nodes(const Nodes& nodes, const Progress& progress) {
   constexpr std::size_t kNearest = 6;  // The first is the node itself.
   const int count = static_cast<int>(nodes.size());
   std::vector<int> nearest(nodes.size() * kNearest, -1);
   const auto nearest_to = [&](int node) { return std::span(nearest).subspan(node * kNearest, kNearest); };
   const PointIndex index(nodes.positions);
-  tbb::parallel_for(0, count, [&](int node) { index.nearest(nodes.positions[node], nearest_to(node)); });
+  tbb::parallel_for(0, count, [&](int node) {
+    if (node % 4096 == 0) progress.check();
+    index.nearest(nodes.positions[node], nearest_to(node));
+  });
 
   const auto lists = [&](int node, int other) { return std::ranges::count(nearest_to(node), other) > 0; };
   std::vector<Graph::Edge> edges;

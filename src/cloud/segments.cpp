@@ -29,48 +29,81 @@ std::vector<int> roots_of(const Level& level, BelongTogether belong_together) {
   return roots;
 }
 
-Segments measure(const Level& level, std::vector<int> roots) {
-  Segments result{std::move(roots)};
-  std::vector<Moments> moments;
-  for (int voxel = 0; voxel < std::ssize(result.of_voxel); ++voxel) {
-    int& index = result.of_voxel[voxel];
-    if (index == voxel) {
-      result.segments.emplace_back();
-      moments.emplace_back();
-    }
-    index = index == voxel ? static_cast<int>(moments.size()) - 1 : result.of_voxel[index];
-    const Shape& shape = level.shapes[voxel];
-    Segments::Segment& segment = result.segments[index];
-    moments[index] += Moments::of(shape.mean);
-    segment.low = std::min(segment.low, level.lows[voxel]);
-    segment.high = std::max(segment.high, level.highs[voxel]);
-    segment.roughness += shape.roughness();
-    segment.level += shape.normal.z();
+/// Sums over the voxels of a segment, or of a part of one.
+struct Sums {
+  Moments moments;
+  float low = HUGE_VALF;
+  float high = -HUGE_VALF;
+  float roughness = 0;
+  float level = 0;
+
+  void add(const Sums& other) {
+    moments += other.moments;
+    low = std::min(low, other.low);
+    high = std::max(high, other.high);
+    roughness += other.roughness;
+    level += other.level;
   }
-  for (std::size_t index = 0; index < moments.size(); ++index) {
-    Segments::Segment& segment = result.segments[index];
-    const Eigen::Matrix<double, 10, 1> means = moments[index].sums / moments[index].sums[0];
+
+  Segments::Segment as_segment() const {
+    const Eigen::Matrix<double, 10, 1> means = moments.sums / moments.sums[0];
     const double xx = means[4] - means[1] * means[1];
     const double yy = means[7] - means[2] * means[2];
     const double lean = std::hypot((xx - yy) / 2, means[5] - means[1] * means[2]);
-    segment.count = static_cast<float>(moments[index].sums[0]);
-    segment.width = static_cast<float>(std::sqrt(std::max(0.0, (xx + yy) / 2 - lean)));
-    segment.length = static_cast<float>(std::sqrt(std::max(0.0, (xx + yy) / 2 + lean)));
-    segment.roughness /= segment.count;
-    segment.level /= segment.count;
+    const auto count = static_cast<float>(moments.sums[0]);
+    const auto spread = [&](double sign) {
+      return static_cast<float>(std::sqrt(std::max(0.0, (xx + yy) / 2 + sign * lean)));
+    };
+    return {count, low, high, spread(-1), spread(1), roughness / count, level / count};
+  }
+};
+
+Segments measure(const Level& level, const std::vector<int>& roots, int block_shift) {
+  // A part is what one block holds of one segment. Its key is the segment's root, and then the block's x and y.
+  const int bits = kCellBits - block_shift + 1;
+  int segments = 0;
+  std::vector<int> numbers(roots.size());
+  std::vector<CellKey> keys(roots.size());
+  for (std::size_t voxel = 0; voxel < keys.size(); ++voxel) {
+    numbers[voxel] = roots[voxel] == static_cast<int>(voxel) ? segments++ : numbers[roots[voxel]];
+    const CellKey column = level.keys[voxel] >> kCellBits;
+    keys[voxel] = (CellKey{numbers[voxel]} << bits | column >> kCellBits >> block_shift) << bits |
+                  (column % kCellsPerAxis) >> block_shift;
+  }
+  Cells parts = Cells::of(keys);
+  std::vector<Sums> sums(parts.keys.size());
+  for (std::size_t voxel = 0; voxel < keys.size(); ++voxel) {
+    const Shape& shape = level.shapes[voxel];
+    sums[parts.of_item[voxel]].add(
+        {Moments::of(shape.mean), level.lows[voxel], level.highs[voxel], shape.roughness(), shape.normal.z()});
+  }
+  Segments result{std::move(parts.of_item)};
+  std::array<std::size_t, 3> firsts{};
+  for (const CellKey key : parts.keys) {
+    Sums around;
+    for (int side = 0; side < 3; ++side) {
+      const CellKey middle = key + (side - 1) * (CellKey{1} << bits);
+      while (firsts[side] < sums.size() && parts.keys[firsts[side]] < middle - 1) ++firsts[side];
+      for (std::size_t part = firsts[side]; part < sums.size() && parts.keys[part] <= middle + 1; ++part)
+        around.add(sums[part]);
+    }
+    result.segments.push_back(around.as_segment());
   }
   return result;
 }
 
 }  // namespace
 
-Segments Segments::of(const Level& level) {
+Segments Segments::of(const Level& level, int block_shift) {
   std::vector<std::uint8_t> smooth(level.shapes.size());
   std::ranges::transform(level.shapes, smooth.begin(), [](const Shape& shape) { return shape.roughness() < 0.2F; });
-  return measure(level, roots_of(level, [&](int a, int b) {
-                   return smooth[a] == smooth[b] &&
-                          (!smooth[a] || std::abs(level.shapes[a].normal.dot(level.shapes[b].normal)) > 0.97F);
-                 }));
+  return measure(level,
+                 roots_of(level,
+                          [&](int a, int b) {
+                            return smooth[a] == smooth[b] &&
+                                   (!smooth[a] || std::abs(level.shapes[a].normal.dot(level.shapes[b].normal)) > 0.97F);
+                          }),
+                 block_shift);
 }
 
 }  // namespace terracut

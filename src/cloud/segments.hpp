@@ -9,8 +9,8 @@ namespace terracut {
 struct Segments {
   struct Segment {
     float count = 0;
-    float low = HUGE_VALF;
-    float high = -HUGE_VALF;
+    float low = 0;
+    float high = 0;
     float width = 0;  ///< Standard deviations, seen from above.
     float length = 0;
     float roughness = 0;  ///< Means over its voxels.
@@ -19,7 +19,9 @@ struct Segments {
   std::vector<int> of_voxel;
   std::vector<Segment> segments;
 
-  static Segments of(const Level& level);
+  /// A surface may run on for ever, so it is measured only in the 3x3 columns around each voxel. Those are
+  /// 2^`block_shift` voxels wide. That keeps features the same whatever the size of the cloud or its tiles.
+  static Segments of(const Level& level, int block_shift);
 };
 
 }  // namespace terracut

@@ -9,6 +9,7 @@ namespace {
 
 constexpr int kLevels = 6;
 constexpr int kSegmentedLevels = 3;
+constexpr int kSegmentBlockLevel = kLevels - 1;
 constexpr int kObjectLevels = 7;
 constexpr int kLengthBins = 4;
 constexpr int kSlopeBins = 3;
@@ -19,11 +20,12 @@ float squash(float value) { return std::copysign(rough_log2(1 + std::abs(value))
 
 class ShapeDescriber : public Describer {
  public:
-  ShapeDescriber(const Nodes& nodes, bool upright)
-      : nodes_(nodes), upright_(upright), pyramid_(build_pyramid(nodes, upright ? kLevels : kObjectLevels)) {
+  ShapeDescriber(const Nodes& nodes, bool upright, const Progress& progress)
+      : nodes_(nodes), upright_(upright), pyramid_(build_pyramid(nodes, upright ? kLevels : kObjectLevels, progress)) {
     segments_.resize(upright ? kSegmentedLevels : 0);
-    tbb::parallel_for(std::size_t{0}, segments_.size(),
-                      [&](std::size_t index) { segments_[index] = Segments::of(pyramid_[index]); });
+    tbb::parallel_for(std::size_t{0}, segments_.size(), [&](std::size_t index) {
+      segments_[index] = Segments::of(pyramid_[index], kSegmentBlockLevel - static_cast<int>(index));
+    });
     std::vector<float> row(2048 + 8 * nodes.attributes.dimension);
     dimension_ = static_cast<int>(describe(0, row.data()) - row.data());
   }
@@ -123,8 +125,8 @@ class ShapeDescriber : public Describer {
 
 }  // namespace
 
-std::unique_ptr<Describer> make_shape_describer(const Nodes& nodes, const CloudModel& model) {
-  return std::make_unique<ShapeDescriber>(nodes, !model.objects);
+std::unique_ptr<Describer> make_shape_describer(const Nodes& nodes, const CloudModel& model, const Progress& progress) {
+  return std::make_unique<ShapeDescriber>(nodes, !model.objects, progress);
 }
 
 }  // namespace terracut

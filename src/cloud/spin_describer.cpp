@@ -27,7 +27,7 @@ Eigen::Map<const Rows> matrix_of(const Features& features) {
 }
 
 Points thinned(const Points& positions) {
-  const Nodes merged = Nodes::of({.points = positions}, kThinning);
+  const Nodes merged = Nodes::of({.points = positions, .anchored = true}, kThinning);
   Points points(merged.size());
   for (std::size_t node = 0; node < positions.size(); ++node) points[merged.cells.of_item[node]] = positions[node];
   return points;
@@ -36,10 +36,10 @@ Points thinned(const Points& positions) {
 /// The features of Anguelov and others (2005).
 class SpinDescriber : public Describer {
  public:
-  SpinDescriber(const Nodes& nodes, const CloudModel& model)
+  SpinDescriber(const Nodes& nodes, const CloudModel& model, const Progress& progress)
       : nodes_(nodes),
         model_(model),
-        pyramid_(build_pyramid(nodes, kLevels)),
+        pyramid_(build_pyramid(nodes, kLevels, progress)),
         support_(thinned(nodes.positions)),
         index_(support_) {
     require(model.spin_basis.values.empty() || model.spin_basis.values.size() == std::size_t{kBins} * kComponents,
@@ -117,8 +117,8 @@ class SpinDescriber : public Describer {
 
 }  // namespace
 
-std::unique_ptr<Describer> make_spin_describer(const Nodes& nodes, const CloudModel& model) {
-  return std::make_unique<SpinDescriber>(nodes, model);
+std::unique_ptr<Describer> make_spin_describer(const Nodes& nodes, const CloudModel& model, const Progress& progress) {
+  return std::make_unique<SpinDescriber>(nodes, model, progress);
 }
 
 Features principal_spin_components(const Features& spin_images) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "mesh_features.hpp"
+#include "terracut/base/apart.hpp"
 #include "terracut/base/error.hpp"
 
 namespace terracut {
@@ -62,7 +63,7 @@ double usual_spacing(std::span<const Source> sources) {
 
 /// The size at which a voxel holds about two points, since finer ones would have few neighbours. It is smaller where
 /// classes lie so close together, as grass does on the ground, that such voxels would mix them.
-double choose_voxel_size(std::span<const Source> sources, double spacing) {
+double choose_voxel_size(std::span<const Source> sources, double spacing, const Progress& progress) {
   constexpr double kMostPerNode = 1.8;
   constexpr double kFewestPerNode = 1.15;
   constexpr double kMostMixed = 0.004;
@@ -73,6 +74,7 @@ double choose_voxel_size(std::span<const Source> sources, double spacing) {
     double labelled = 0;
     double mixed = 0;
     for (std::size_t index = 0; index < sources.size(); index += 1 + sources.size() / kMostSources) {
+      progress.check();
       const Source& source = sources[index];
       const Cells cells = Nodes::of({.points = source.scan.points}, size).cells;
       std::vector<int> first_of_node(cells.keys.size(), -1);
@@ -121,14 +123,14 @@ bool hold_out(std::vector<Source>& sources, bool objects) {
 
 }  // namespace
 
-Survey Survey::of(std::span<const LabelledCloud> clouds, const TrainingOptions& options) {
+Survey Survey::of(std::span<const LabelledCloud> clouds, const TrainingOptions& options, const Progress& progress) {
   Survey survey{{.preset = options.preset, .codes = codes_in(clouds)}, std::vector<Source>(clouds.size())};
   CloudModel& model = survey.model;
   model.objects =
       std::ranges::all_of(clouds, [](const LabelledCloud& each) { return is_closed(each.cloud.triangles); });
   if (options.preset == Preset::kDefault) model.attributes = shared_attributes(clouds, options.ignored);
 
-  tbb::parallel_for(std::size_t{0}, clouds.size(), [&](std::size_t index) {
+  for_each_apart(clouds.size(), [&](std::size_t index) {
     const auto& [cloud, codes] = clouds[index];
     Source& source = survey.sources[index];
     source.scan = scan_of(cloud, model);
@@ -138,7 +140,7 @@ Survey Survey::of(std::span<const LabelledCloud> clouds, const TrainingOptions& 
     }
   });
   model.spacing = usual_spacing(survey.sources);
-  model.voxel_size = choose_voxel_size(survey.sources, model.spacing);
+  model.voxel_size = choose_voxel_size(survey.sources, model.spacing, progress);
   survey.held_out_files = hold_out(survey.sources, model.objects);
   return survey;
 }

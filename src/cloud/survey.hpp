@@ -11,7 +11,7 @@ struct Survey {
   std::vector<Source> sources;
   bool held_out_files = false;
 
-  static Survey of(std::span<const LabelledCloud> clouds, const TrainingOptions& options);
+  static Survey of(std::span<const LabelledCloud> clouds, const TrainingOptions& options, const Progress& progress);
 };
 
 }  // namespace terracut

@@ -71,7 +71,7 @@ class Trainer {
       model.spin_basis = principal_spin_components(images.examples[0].scene.nodes);
     }
     if (recipe_.has_edges || solver_ == Solver::kQp) {
-      patches_ = draw_patches(sources, model, recipe_.patch_nodes, recipe_.augment, options.seed);
+      patches_ = draw_patches(sources, model, recipe_.patch_nodes, recipe_.augment, options.seed, progress);
     }
     if (solver_ == Solver::kQp) {
       Lessons whole = patches_;
@@ -121,14 +121,14 @@ class Trainer {
   Lessons patches_;
 };
 
-Confusion score_held_out(std::span<const LabelledCloud> clouds, const Survey& survey) {
+Confusion score_held_out(std::span<const LabelledCloud> clouds, const Survey& survey, const Progress& progress) {
   const Classifier classifier(survey.model);
   const std::vector<Code>& codes = survey.model.codes;
   Confusion confusion;
   for (std::size_t index = 0; index < clouds.size(); ++index) {
     const Source& source = survey.sources[index];
     if (std::ranges::count(source.held_out, 1) == 0) continue;
-    const std::vector<Code> found = classifier.classify(clouds[index].cloud).codes;
+    const std::vector<Code> found = classifier.classify(clouds[index].cloud, progress).codes;
     for (std::size_t point = 0; point < found.size(); ++point) {
       if (source.held_out[point] == 0 || source.labels[point] == kNoLabel) continue;
       confusion.add(source.labels[point], std::ranges::lower_bound(codes, found[point]) - codes.begin());
@@ -148,13 +148,13 @@ void TrainingOptions::validate() const {
 TrainedCloudModel train_cloud_model(std::span<const LabelledCloud> clouds, const TrainingOptions& options,
                                     const Progress& progress) {
   options.validate();
-  Survey survey = Survey::of(clouds, options);
+  Survey survey = Survey::of(clouds, options, progress);
   CloudModel& model = survey.model;
   Trainer trainer(survey.sources, options, progress, model);
 
   model.network = trainer.improve(model.network);
 
-  Confusion held_out = score_held_out(clouds, survey);
+  Confusion held_out = score_held_out(clouds, survey, progress);
   trainer.reveal_held_out();
   model.network = trainer.improve(model.network);
   std::vector<std::string> warnings;

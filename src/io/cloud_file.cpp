@@ -1,168 +1,170 @@
 #include "terracut/io/cloud_file.hpp"
 
-#include <algorithm>
-#include <array>
-
-#include "point_table.hpp"
+#include "cloud_parts.hpp"
+#include "field_names.hpp"
+#include "mapped_file.hpp"
 #include "text.hpp"
 
 namespace terracut {
 namespace {
 
-constexpr std::array<std::string_view, 4> kLabelNames = {"label", "classification", "class", "labels"};
-
-/// With the attributes, these are the fields of LAS that are not the user's to fill.
-constexpr std::array<std::string_view, 15> kOtherMeasurements = {"x",
-                                                                 "y",
-                                                                 "z",
-                                                                 "gps_time",
-                                                                 "nir",
-                                                                 "scan_angle",
-                                                                 "scan_angle_rank",
-                                                                 "scan_direction_flag",
-                                                                 "edge_of_flight_line",
-                                                                 "scanner_channel",
-                                                                 "classification_flags",
-                                                                 "synthetic",
-                                                                 "key_point",
-                                                                 "withheld",
-                                                                 "overlap"};
-
-/// Letter case, separators and CloudCompare's prefix make no difference to what a field means.
-std::string plain_name(std::string_view name) {
-  std::string plain = lower_case(name);
-  if (plain.starts_with("scalar_")) plain.erase(0, 7);
-  std::erase_if(plain, [](char letter) { return letter == '_' || letter == ' '; });
-  return plain;
+bool has_extension(const Path& path, std::string_view extensions) {
+  return std::ranges::count(split(extensions), extension_of(path)) > 0;
 }
 
-std::string find_field(const PointTable& table, std::string_view name) {
-  const std::vector<PointTable::Field> fields = table.fields();
-  auto found = std::ranges::find(fields, name, &PointTable::Field::name);
-  if (found == fields.end()) {
-    found = std::ranges::find_if(fields, [&](const auto& field) { return plain_name(field.name) == plain_name(name); });
-  }
-  return found == fields.end() ? "" : found->name;
-}
-
-bool is_colour(std::string_view name) { return name == "red" || name == "green" || name == "blue"; }
-
-/// Files hold colour from 0 to 1, to 255 or to 65535, whatever its type, so only its values can tell.
-void scale_colours(std::vector<Attribute>& attributes) {
-  float brightest = 0;
-  for (const Attribute& attribute : attributes) {
-    if (is_colour(attribute.name)) brightest = std::max(brightest, std::ranges::max(attribute.values));
-  }
-  const float gain = brightest <= 1 ? 255 : brightest <= 255 ? 1 : 1 / 257.0F;
-  for (Attribute& attribute : attributes) {
-    if (!is_colour(attribute.name)) continue;
-    for (float& value : attribute.values) value *= gain;
-  }
+/// It goes into headers as it is, and a spreadsheet must not take it for a formula.
+bool can_name_a_field(std::string_view name) {
+  const auto plain = [](unsigned char letter) {
+    return letter > 127 || std::isalnum(letter) != 0 || letter == '_' || letter == '-' || letter == '.';
+  };
+  return !name.empty() && name.size() <= 32 && name[0] != '-' && std::ranges::all_of(name, plain);
 }
 
 }  // namespace
 
 bool is_cloud_file(const Path& path) {
-  const std::string extension = extension_of(path);
-  return extension == ".ply" || extension == ".las" || extension == ".laz";
+  if (has_extension(path, ".las .laz .ply .pcd .xyz .xyzn .xyzrgb .pts .bin")) return true;
+  // KITTI's sequences have a table of poses beside their sweeps.
+  if (!has_extension(path, ".txt .csv .tsv .asc") || path.filename() == "poses.txt") return false;
+  try {
+    const std::string start = read_file(path, 1 << 16);
+    return starts_like_text_cloud(start) || start.find('\0') != std::string::npos;
+  } catch (const InputError&) {
+    return true;  // Opening it will say what is wrong.
+  }
 }
 
-CloudFile::CloudFile(Path path) : path_(std::move(path)) {
-  table_ = about_file(path_, [&] {
-    const std::string start = read_file(path_, 16);
-    if (start.starts_with("LASF")) return parse_las(read_file(path_));
-    std::string_view text = without_byte_order_mark(start);
-    if (lower_case(take_word(text)) == "ply") return parse_ply(read_file(path_));
-    throw InputError("{}", start.empty() ? "the file is empty" : "this is not a PLY, LAS or LAZ file");
-  });
+Path label_file_of(const Path& cloud) {
+  if (extension_of(cloud) != ".bin") return {};
+  const Path folder = cloud.parent_path();
+  return (folder.filename() == "velodyne" ? folder.parent_path() / "labels" : folder) /
+         cloud.filename().replace_extension(".label");
 }
 
+struct CloudFile::Source {
+  Path path;
+  MappedFile file;
+  std::optional<MappedFile> labels;
+  std::unique_ptr<PointTable> table;
+
+  explicit Source(const Path& name) : path(name), file(name), table(about_file(name, [&] { return parse(); })) {
+    file.release();
+  }
+
+  std::unique_ptr<PointTable> parse() {
+    const std::string_view bytes = file.bytes();
+    if (bytes.empty()) throw InputError("the file is empty");
+    if (bytes.starts_with("LASF")) return parse_las(bytes);
+    std::string_view start = without_byte_order_mark(bytes.substr(0, 16));
+    if (lower_case(take_word(start)) == "ply") return parse_ply(bytes);
+    if (has_extension(path, ".pcd")) return parse_pcd(bytes);
+    if (has_extension(path, ".xyz .xyzn .xyzrgb .pts .txt .csv .tsv .asc"))
+      return parse_text_cloud(bytes, has_extension(path, ".pts"));
+    if (!has_extension(path, ".bin")) throw InputError("its contents are not those of a cloud ({})", kCloudFormats);
+    for (const Path& beside :
+         {label_file_of(std::filesystem::absolute(path).lexically_normal()), Path(path).replace_extension(".label")}) {
+      if (!labels && std::filesystem::exists(beside)) labels.emplace(beside);
+    }
+    return parse_kitti_sweep(bytes, labels ? labels->bytes() : "");
+  }
+};
+
+CloudFile::CloudFile(const Path& path) : source_(std::make_unique<Source>(path)) {}
 CloudFile::CloudFile(CloudFile&&) noexcept = default;
 CloudFile::~CloudFile() = default;
 
-std::size_t CloudFile::size() const { return table_->size(); }
-std::string CloudFile::format() const { return table_->format(); }
-std::string CloudFile::caveat() const { return table_->caveat(); }
+std::size_t CloudFile::size() const { return source_->table->size(); }
+std::string CloudFile::format() const { return source_->table->format(); }
+std::string CloudFile::caveat() const { return source_->table->caveat(); }
+Crs CloudFile::crs() const { return source_->table->crs(); }
+std::optional<Bounds> CloudFile::stated_bounds() const { return source_->table->stated_bounds(); }
 
 std::vector<std::string> CloudFile::fields() const {
   std::vector<std::string> names;
-  for (const PointTable::Field& field : table_->fields()) names.push_back(field.name);
+  for (const PointTable::Field& field : source_->table->fields()) names.push_back(field.name);
   return names;
 }
 
-Cloud CloudFile::cloud() const {
-  return about_file(path_, [&] {
-    Cloud cloud{std::vector<Position>(size()), table_->triangles(), {}, table_->left_out()};
-    for (int axis = 0; axis < 3; ++axis) {
-      const std::string field = find_field(*table_, std::string(1, "xyz"[axis]));
-      if (field.empty()) throw InputError("the points have no {} coordinate", "xyz"[axis]);
-      const std::vector<double> values = table_->read(field);
-      for (std::size_t point = 0; point < values.size(); ++point) cloud.positions[point][axis] = values[point];
+Units CloudFile::units(const std::optional<Units>& stated) const {
+  if (stated) return *stated;
+  const Crs own = crs();
+  return about_file(source_->path, [&] {
+    if (size() > 0 && (own.geographic || (!own.horizontal_m && looks_like_degrees(*source_->table)))) {
+      throw InputError(
+          "its x and y are in degrees: reproject it to metres, as with pdal translate -f reprojection. If they are "
+          "not, give --units");
     }
-    for (const std::string_view name : kAttributeNames) {
-      const std::string field = find_field(*table_, name);
-      if (field.empty() || size() == 0) continue;
-      const std::vector<double> values = table_->read(field);
-      cloud.attributes.push_back({std::string(name), {values.begin(), values.end()}});
-    }
-    scale_colours(cloud.attributes);
-    return cloud;
+    const double across = own.horizontal_m.value_or(own.vertical_m.value_or(1));
+    return Units{across, own.vertical_m.value_or(across)};
   });
+}
+
+void CloudFile::for_each_part(const CloudQuery& query, const std::function<void(const LabelledCloud&)>& visit) const {
+  about_file(source_->path, [&] {
+    read_parts(*source_->table, query, [&](const LabelledCloud& part) {
+      source_->file.release();
+      visit(part);
+    });
+  });
+}
+
+LabelledCloud CloudFile::read(const CloudQuery& query) const {
+  LabelledCloud all{{.triangles = triangles()}};
+  for_each_part(query, [&](const LabelledCloud& part) { all.append(part); });
+  return all;
+}
+
+std::vector<Triangle> CloudFile::triangles() const {
+  return about_file(source_->path, [&] { return source_->table->triangles(); });
 }
 
 std::string CloudFile::find_label_field(std::string_view wanted) const {
-  std::string field = find_field(*table_, wanted);
-  if (!wanted.empty() && std::ranges::count(kLabelNames, plain_name(wanted)) == 0) return field;
-  for (const std::string_view name : kLabelNames) field = field.empty() ? find_field(*table_, name) : field;
-  return field;
-}
-
-std::vector<Code> CloudFile::codes(const std::string& field) const {
-  return about_file(path_, [&] {
-    std::vector<Code> codes;
-    codes.reserve(size());
-    for (const double value : table_->read(field)) {
-      if (value >= 0 && (value != std::floor(value) || value > std::numeric_limits<Code>::max())) {
-        throw InputError("the field '{}' holds {}, which is no class code", field, value);
-      }
-      codes.push_back(value >= 0 ? static_cast<Code>(value) : kNoCode);
-    }
-    return codes;
-  });
+  return terracut::find_label_field(*source_->table, wanted);
 }
 
 void CloudFile::check_room(const std::string& field, Code highest) const {
-  const auto names_it = [&](std::string_view name) { return plain_name(name) == plain_name(field); };
-  if (std::ranges::any_of(kAttributeNames, names_it) || std::ranges::any_of(kOtherMeasurements, names_it)) {
-    throw InputError("{}: '{}' is a measurement, so it cannot take labels: name another field with --label-field",
-                     path_.string(), field);
-  }
-  for (const PointTable::Field& other : table_->fields()) {
-    if (other.name != field || highest <= other.whole_limit) continue;
-    throw InputError("{}: the field '{}' of {} cannot hold the model's code {}: name another with --label-field",
-                     path_.string(), field, format(), highest);
-  }
+  const std::vector<PointTable::Field> fields = source_->table->fields();
+  const auto found = std::ranges::find(fields, field, &PointTable::Field::name);
+  const std::string fault =
+      is_measurement(field)   ? "is a measurement, so it cannot take labels"
+      : found == fields.end() ? (can_name_a_field(field) ? "" : "must be up to 32 letters, digits, '_', '-' or '.'")
+      : highest > found->whole_limit ? fmt::format("of {} cannot hold the model's code {}", format(), highest)
+                                     : "";
+  if (!fault.empty())
+    throw InputError("{}: the field '{}' {}: name another with --label-field", source_->path.string(), field, fault);
 }
 
-void CloudFile::write(const Path& path, const std::string& field, std::span<const Code> codes,
-                      std::span<const float> confidence) const {
-  require(codes.size() == size() && (confidence.empty() || confidence.size() == size()), "{} codes for {} points",
-          codes.size(), size());
-  require(!field.empty() && field.size() <= 32 && field.find_first_of("\t\r\n") == std::string::npos,
-          "a field cannot be called '{}'", field);
-  const Code highest = codes.empty() ? 0 : std::ranges::max(codes);
-  check_room(field, highest);
-  std::vector<FieldUpdate> updates = {{field, highest < 256 ? ValueType::kUint8 : ValueType::kInt32, {}}};
-  updates[0].values.reserve(size());
-  for (const Code code : codes) updates[0].values.push_back(code == kNoCode ? NAN : static_cast<double>(code));
-  if (!confidence.empty()) {
+void CloudFile::write(const Path& path, const LabelUpdate& update, const Path& label_path,
+                      const Progress& progress) const {
+  check_room(update.field, update.highest);
+  const auto label = [&](std::size_t point, double old) -> double {
+    if (point % kBatchRows == 0) {
+      source_->file.release();
+      progress.check();
+    }
+    const Code code = update.code(point, code_of(old, update.field));
+    return code == kNoCode ? NAN : static_cast<double>(code);
+  };
+  const ValueType type = update.highest <= UINT8_MAX    ? ValueType::kUint8
+                         : update.highest <= UINT16_MAX ? ValueType::kUint16
+                                                        : ValueType::kInt32;
+  // PCL reads a label only if it has 32 bits.
+  std::vector<FieldUpdate> updates = {{update.field, format().starts_with("PCD") ? ValueType::kUint32 : type, label}};
+  if (update.confidence) {
     // Scanners write a confidence of their own, which must survive.
-    const bool taken = !find_field(*table_, "confidence").empty();
+    const std::string name = find_field(*source_->table, "confidence").empty() ? "confidence" : "label_confidence";
+    const std::vector<PointTable::Field> fields = source_->table->fields();
+    const auto found = std::ranges::find(fields, name, &PointTable::Field::name);
+    if (name == update.field || (found != fields.end() && found->whole_limit < UINT16_MAX + 1)) {
+      throw InputError("{}: its field '{}' cannot take the confidence", source_->path.string(), name);
+    }
     updates.push_back(
-        {taken ? "label_confidence" : "confidence", ValueType::kFloat, {confidence.begin(), confidence.end()}});
+        {name, ValueType::kFloat, [&](std::size_t point, double /*old*/) { return update.confidence(point); }});
   }
-  AtomicFile file(path);
-  about_file(path_, [&] { table_->write(file.stream(), updates); });
+  const bool apart = format() == "KITTI";
+  AtomicFile file(!apart ? path : label_path.empty() ? label_file_of(path) : label_path);
+  about_file(source_->path, [&] { source_->table->write(file.stream(), updates); });
+  if (apart) write_file(path, source_->file.bytes());
   file.commit();
 }
 

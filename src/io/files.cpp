@@ -1,11 +1,12 @@
 #include "terracut/io/files.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstring>
+#include <random>
 
 namespace terracut {
 namespace fs = std::filesystem;
@@ -22,7 +23,8 @@ std::string read_file(const Path& path, std::size_t limit) {
 }
 
 AtomicFile::AtomicFile(Path path) : path_(std::move(path)) {
-  static std::atomic<unsigned> drafts = 0;
+  // Machines that share a folder also share process numbers.
+  thread_local std::random_device names;
   std::error_code error;
   if (path_.has_parent_path()) fs::create_directories(path_.parent_path(), error);
   if (error) throw OutputError("cannot write to {}: {}", path_.parent_path().string(), error.message());
@@ -30,7 +32,7 @@ AtomicFile::AtomicFile(Path path) : path_(std::move(path)) {
   if (fs::exists(path_, error) && !fs::is_regular_file(path_, error)) {
     throw OutputError("cannot write {}: it exists, and is not a file", path_.string());
   }
-  draft_ = path_.parent_path() / fmt::format(".terracut-{}-{}.draft", ::getpid(), drafts++);
+  draft_ = path_.parent_path() / fmt::format(".terracut-{:08x}{:08x}.draft", names(), names());
   stream_.open(draft_, std::ios::binary);
   if (!stream_) throw OutputError("cannot write {}: {}", path_.string(), std::strerror(errno));
 }
@@ -58,6 +60,13 @@ void write_file(const Path& path, std::string_view bytes, bool durable) {
   AtomicFile file(path);
   file.stream() << bytes;
   file.commit(durable);
+}
+
+std::string stamp_of(const Path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  return fmt::format("{} {}.{} {}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                     status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 std::string lower_case(std::string_view text) {

@@ -1,39 +1,18 @@
+#include <zlib.h>
+
 #include <algorithm>
 
 #include "las_container.hpp"
-#include "point_table.hpp"
+#include "laz.hpp"
+#include "records.hpp"
 #include "terracut/base/error.hpp"
 
 namespace terracut {
 namespace {
 
 constexpr std::size_t kDescriptorBytes = 192;
-constexpr int kLowNoise = 7;
-constexpr int kHighNoise = 18;
-
-/// Where a field is in a point's record.
-struct Slot {
-  std::string name;
-  std::size_t at;
-  ValueType type;
-  unsigned bits = 0;  ///< For part of a byte.
-  unsigned shift = 0;
-  double scale = 1;
-  double offset = 0;
-
-  unsigned mask() const { return (1U << bits) - 1; }
-
-  double read(std::string_view points, std::size_t start) const {
-    if (bits > 0) return (load<std::uint8_t>(points, start + at) >> shift) & mask();
-    return load_value(type, points, start + at) * scale + offset;
-  }
-
-  void write(std::string& points, std::size_t start, double value) const {
-    if (bits > 0)
-      value = (load<std::uint8_t>(points, start + at) & ~(mask() << shift)) | static_cast<unsigned>(value) << shift;
-    store_value(type, points, start + at, value);
-  }
-};
+/// Compressed points up to this size are kept once they are read, so that writing need not decompress them again.
+constexpr std::size_t kMostKeptBytes = 64 << 20;
 
 bool describes_extra_bytes(const LasRecord& record) { return record.user() == "LASF_Spec" && record.id() == 4; }
 
@@ -92,8 +71,8 @@ std::string descriptor(std::string_view name, std::uint8_t kind, std::uint8_t op
   return bytes.replace(4, name.size(), name);
 }
 
-/// Widens every point by a field of extra bytes.
-Slot add_field(LasContainer& file, const std::string& name, ValueType type) {
+/// Declares a field of extra bytes at the end of every point.
+void add_field(LasContainer& file, const std::string& name, ValueType type) {
   std::vector<Slot> ignored;
   const std::size_t described = add_extra_slots(file, ignored);
   const std::size_t widened = file.point_size + size_of(type);
@@ -105,19 +84,14 @@ Slot add_field(LasContainer& file, const std::string& name, ValueType type) {
   LasRecord& record = *std::ranges::find_if(file.records, describes_extra_bytes);
   if (described < file.point_size) record.append(descriptor("extra_bytes", 0, file.point_size - described));
   record.append(descriptor(name, static_cast<std::uint8_t>(type) + 1, 0));
-
-  std::string points(file.point_count * widened, '\0');
-  for (std::size_t point = 0; point < file.point_count; ++point) {
-    file.points.copy(&points[point * widened], file.point_size, point * file.point_size);
-  }
-  file.points = std::move(points);
-  return {name, std::exchange(file.point_size, widened), type};
+  file.point_size = widened;
 }
 
 class LasTable : public PointTable {
  public:
-  explicit LasTable(std::string bytes) : file_(LasContainer::parse(std::move(bytes))), slots_(standard_slots(file_)) {
-    add_extra_slots(file_, slots_);
+  explicit LasTable(std::string_view bytes)
+      : file_(LasContainer::parse(bytes)), layout_{standard_slots(file_), file_.point_size} {
+    add_extra_slots(file_, layout_.slots);
   }
 
   std::size_t size() const override { return file_.point_count; }
@@ -129,53 +103,77 @@ class LasTable : public PointTable {
 
   std::string caveat() const override { return file_.was_copc ? "COPC comes out as plain LAZ, without its index" : ""; }
 
-  std::vector<Field> fields() const override {
-    std::vector<Field> fields;
-    for (const Slot& slot : slots_) {
-      const bool scaled = slot.scale != 1 || slot.offset != 0;
-      fields.push_back({slot.name, scaled ? -1 : slot.bits > 0 ? slot.mask() : whole_limit(slot.type)});
+  Crs crs() const override {
+    const auto payload = [&](std::uint16_t id) {
+      const LasRecord* record = file_.record("LASF_Projection", id);
+      return record != nullptr ? record->payload() : std::string_view();
+    };
+    Crs keyed = Crs::from_geo_keys(payload(34735));
+    if (keyed.id == "user-defined") {
+      const std::string definition = std::string(payload(34735)).append(payload(34736));
+      keyed.id +=
+          fmt::format(" {:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(definition.data()), definition.size()));
     }
-    return fields;
+    Crs crs = Crs::from_wkt(payload(2112));
+    if (!crs.geographic && !crs.horizontal_m) return keyed;
+    if (!crs.vertical_m) crs.vertical_m = keyed.vertical_m;
+    return crs;
   }
 
-  std::vector<double> read(const std::string& field) const override {
-    const auto slot = std::ranges::find(slots_, field, &Slot::name);
-    require(slot != slots_.end(), "there is no field '{}'", field);
-    std::vector<double> values(size());
-    for (std::size_t point = 0; point < values.size(); ++point)
-      values[point] = slot->read(file_.points, point * file_.point_size);
-    return values;
+  std::optional<Bounds> stated_bounds() const override {
+    Bounds bounds{};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      bounds.high[axis] = load<double>(file_.header, las::kBounds + 16 * axis);
+      bounds.low[axis] = load<double>(file_.header, las::kBounds + 16 * axis + 8);
+    }
+    return bounds;
   }
 
-  std::vector<std::uint8_t> left_out() const override {
-    const std::vector<double> codes = read("classification");
-    const std::vector<double> withheld = read("withheld");
-    std::vector<std::uint8_t> marked(size());
-    for (std::size_t point = 0; point < marked.size(); ++point) {
-      marked[point] = withheld[point] != 0 || codes[point] == kLowNoise || codes[point] == kHighNoise;
-    }
-    return marked;
+  std::vector<Field> fields() const override { return layout_.fields(); }
+
+  void read(std::span<const std::string> fields, const BatchVisitor& visit) const override {
+    for_each_run(
+        [&](std::string_view points, std::size_t first) { return visit(layout_.read(points, first, fields)); });
   }
 
   void write(std::ostream& out, std::span<const FieldUpdate> updates) const override {
     LasContainer copy = file_;
-    for (const auto& [name, type_if_new, values] : updates) {
-      const auto found = std::ranges::find(slots_, name, &Slot::name);
-      const Slot slot = found != slots_.end() ? *found : add_field(copy, name, type_if_new);
-      for (std::size_t point = 0; point < values.size(); ++point) {
-        if (!std::isnan(values[point])) slot.write(copy.points, point * copy.point_size, values[point]);
-      }
+    for (const FieldUpdate& update : updates) {
+      if (layout_.find(update.name) == nullptr) add_field(copy, update.name, update.type_if_new);
     }
-    copy.write(out);
+    const auto produce = [&](const PointsVisitor& take) {
+      for_each_run([&](std::string_view points, std::size_t first) {
+        return take(layout_.update(points, first, updates), first);
+      });
+    };
+    copy.write(out, [&] {
+      if (copy.compressed) return compress_laz(copy, out, produce);
+      layout_.update_all(file_.points, updates, out);
+    });
   }
 
  private:
+  void for_each_run(const PointsVisitor& visit) const {
+    if (file_.compressed && kept_.size() / file_.point_size < size()) {
+      kept_.clear();
+      return decompress_laz(file_, [&](std::string_view points, std::size_t first) {
+        if (size() <= kMostKeptBytes / file_.point_size) kept_ += points;
+        return visit(points, first);
+      });
+    }
+    const std::string_view points = file_.compressed ? kept_ : file_.points;
+    for (std::size_t first = 0; first < size(); first += kBatchRows) {
+      if (!visit(points.substr(first * file_.point_size, kBatchRows * file_.point_size), first)) return;
+    }
+  }
+
   LasContainer file_;
-  std::vector<Slot> slots_;
+  RecordLayout layout_;
+  mutable std::string kept_;
 };
 
 }  // namespace
 
-std::unique_ptr<PointTable> parse_las(std::string bytes) { return std::make_unique<LasTable>(std::move(bytes)); }
+std::unique_ptr<PointTable> parse_las(std::string_view bytes) { return std::make_unique<LasTable>(bytes); }
 
 }  // namespace terracut

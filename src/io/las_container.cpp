@@ -53,6 +53,32 @@ void read_header(std::string_view bytes, LasContainer& file) {
   if (file.point_count == 0) file.point_count = load<std::uint32_t>(bytes, las::kLegacyPointCount);
 }
 
+/// LASzip would find these faults only after decompressing all that comes before them, or not at all.
+void check_chunks(LasContainer& file, std::size_t points_at) {
+  constexpr std::size_t kChunkSizeAt = 12;
+  constexpr std::size_t kItemsAt = 34;  // Each has a type, a size and a version.
+  const LasRecord* record = file.record(kLaszipUser, kLaszipId);
+  if (record == nullptr || record->payload().size() < kItemsAt) throw InputError("the LAZ file has no LASzip record");
+  const std::string_view payload = record->payload();
+  std::size_t point_size = 0;
+  for (std::size_t at = kItemsAt; at + 6 <= payload.size(); at += 6) point_size += load<std::uint16_t>(payload, at + 2);
+  if (point_size != file.point_size) throw InputError("the LAZ points do not fit the header");
+  if (load<std::uint16_t>(payload, 0) < 2 || file.point_count == 0) return;  // The oldest LAZ has no chunks.
+
+  const std::size_t size = file.bytes.size();
+  std::uint64_t table_at = size - points_at >= 16 ? load<std::uint64_t>(file.bytes, points_at) : size;
+  if (table_at == UINT64_MAX) table_at = load<std::uint64_t>(file.bytes, size - 8);  // It was written to a pipe.
+  if (table_at <= points_at || table_at > size - 8)
+    throw InputError("the file is cut short: its table of LAZ chunks is missing");
+  const std::size_t chunks = load<std::uint32_t>(file.bytes, table_at + 4);
+  const std::size_t chunk_points = load<std::uint32_t>(payload, kChunkSizeAt);
+  if (chunks > (table_at - points_at) / file.point_size || file.point_count > chunks * chunk_points) {
+    throw InputError("the file is cut short or damaged: its header claims {} points, in {} chunks", file.point_count,
+                     chunks);
+  }
+  if (chunk_points != UINT32_MAX) file.chunk_points = chunk_points;
+}
+
 }  // namespace
 
 LasRecord LasRecord::plain(std::string_view user, std::uint16_t id, std::string_view payload) {
@@ -76,14 +102,14 @@ void LasRecord::append(std::string_view more) {
   store(bytes, kLengthAt, static_cast<std::uint16_t>(payload().size()));
 }
 
-LasContainer LasContainer::parse(std::string bytes) {
-  LasContainer file;
+LasContainer LasContainer::parse(std::string_view bytes) {
+  LasContainer file{bytes};
   read_header(bytes, file);
   const std::size_t points_at = load<std::uint32_t>(bytes, las::kPointsOffset);
   if (points_at < file.header.size() || points_at > bytes.size()) {
     throw InputError("the file is cut short or damaged: its points would start at byte {}", points_at);
   }
-  const std::size_t records_end = read_records(std::string_view(bytes).substr(0, points_at), file.header.size(),
+  const std::size_t records_end = read_records(bytes.substr(0, points_at), file.header.size(),
                                                load<std::uint32_t>(bytes, las::kRecordCount), false, file.records);
   file.padding = bytes.substr(records_end, points_at - records_end);
 
@@ -93,6 +119,7 @@ LasContainer LasContainer::parse(std::string bytes) {
     read_records(bytes, tail_end, load<std::uint32_t>(bytes, las::kExtendedCount), true, file.records);
   }
   file.was_copc = std::erase_if(file.records, [](const LasRecord& record) { return record.user() == "copc"; }) > 0;
+  if (file.compressed) check_chunks(file, points_at);
   std::erase_if(file.records, [](const LasRecord& record) { return record.user() == kLaszipUser; });
 
   if (!file.compressed && file.point_count > (tail_end - points_at) / file.point_size) {
@@ -111,11 +138,17 @@ LasContainer LasContainer::parse(std::string bytes) {
     store(file.header, las::kWaveformStart,
           std::uint64_t{waveforms_in_tail && waveforms_at >= tail_at ? waveforms_at - tail_at + 1 : 0});
   }
-  file.points = file.compressed ? decompress_laz(std::move(bytes), file) : bytes.substr(points_at, tail_at - points_at);
+  file.points = bytes.substr(points_at, tail_at - points_at);
   return file;
 }
 
-void LasContainer::write(std::ostream& out) const {
+const LasRecord* LasContainer::record(std::string_view user, std::uint16_t id) const {
+  const auto found =
+      std::ranges::find_if(records, [&](const LasRecord& each) { return each.user() == user && each.id() == id; });
+  return found == records.end() ? nullptr : &*found;
+}
+
+void LasContainer::write(std::ostream& out, const std::function<void()>& write_points) const {
   std::string front = header;
   std::uint32_t plain_count = 0;
   const auto add_plain = [&](const LasRecord& record) {
@@ -131,7 +164,7 @@ void LasContainer::write(std::ostream& out) const {
   store(front, las::kPointsOffset, static_cast<std::uint32_t>(front.size()));
   store(front, las::kPointSize, static_cast<std::uint16_t>(point_size));
   out << front;
-  compressed ? compress_laz(*this, out) : void(out << points);
+  write_points();
 
   const auto position = [&] { return static_cast<std::uint64_t>(out.tellp()); };
   std::uint64_t waveforms_at = has_waveform_start(header) ? load<std::uint64_t>(header, las::kWaveformStart) : 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <ostream>
 #include <vector>
 
@@ -19,6 +20,7 @@ inline constexpr std::size_t kPointSize = 105;
 inline constexpr std::size_t kLegacyPointCount = 107;
 inline constexpr std::size_t kScales = 131;
 inline constexpr std::size_t kOffsets = 155;
+inline constexpr std::size_t kBounds = 179;  ///< The most and the least x, then y, then z.
 inline constexpr std::size_t kWaveformStart = 227;
 inline constexpr std::size_t kExtendedStart = 235;
 inline constexpr std::size_t kExtendedCount = 243;
@@ -42,22 +44,27 @@ struct LasRecord {
   void append(std::string_view more);
 };
 
-/// Every byte of a LAS or LAZ file, less what only describes its encoding, with the points uncompressed.
+/// A LAS or LAZ file in its parts, over bytes that must outlive it. Records that only describe the encoding are left
+/// out.
 struct LasContainer {
+  std::string_view bytes;
   std::string header;
   std::vector<LasRecord> records;  ///< The plain ones, then the extended ones.
-  std::string padding;             ///< Between the plain records and the points.
-  std::string points;
-  std::string tail;  ///< After the points, and no extended record: the waveforms of LAS 1.3, for one.
+  std::string_view padding;        ///< Between the plain records and the points.
+  std::string_view points;         ///< As they are stored.
+  std::string_view tail;           ///< After the points, and no extended record: the waveforms of LAS 1.3, for one.
   std::size_t point_count = 0;
   std::size_t point_size = 0;
   int point_format = 0;
   bool compressed = false;
+  std::size_t chunk_points = 0;  ///< 0 unless it is compressed in chunks of one size.
   bool was_copc = false;
 
   /// Throws InputError.
-  static LasContainer parse(std::string bytes);
-  void write(std::ostream& out) const;
+  static LasContainer parse(std::string_view bytes);
+  const LasRecord* record(std::string_view user, std::uint16_t id) const;
+  /// Writes all that surrounds the points, and calls `write_points` in their place.
+  void write(std::ostream& out, const std::function<void()>& write_points) const;
 };
 
 }  // namespace terracut

@@ -4,11 +4,34 @@
 
 #ifdef TERRACUT_HAS_LASZIP
 #include <laszip/laszip_api.h>
+#include <tbb/enumerable_thread_specific.h>
+#include <tbb/parallel_pipeline.h>
 
 #include <sstream>
 
+#include "point_table.hpp"
+
 namespace terracut {
 namespace {
+
+/// A stream over bytes, which std::istringstream would copy.
+class ViewStream : private std::streambuf, public std::istream {
+ public:
+  explicit ViewStream(std::string_view bytes) : std::istream(this) {
+    char* start = const_cast<char*>(bytes.data());
+    setg(start, start, start + bytes.size());
+  }
+
+ private:
+  std::streampos seekoff(std::streamoff by, seekdir from, openmode mode) override {
+    return seekpos((from == beg ? 0 : (from == cur ? gptr() : egptr()) - eback()) + by, mode);
+  }
+  std::streampos seekpos(std::streampos to, openmode /*mode*/) override {
+    if (to < 0 || to > egptr() - eback()) return -1;
+    setg(eback(), eback() + to, egptr());
+    return to;
+  }
+};
 
 class Laszip {
  public:
@@ -16,24 +39,22 @@ class Laszip {
     if (laszip_create(&handle_) != 0) throw std::bad_alloc();
     laszip_get_point_pointer(handle_, &point_);
   }
+  explicit Laszip(std::string_view file) : Laszip() {
+    laszip_BOOL compressed = 0;
+    check(laszip_open_reader_stream(handle_, in_.emplace(file), &compressed));
+    close_ = laszip_close_reader;
+  }
+  /// Writes points alone. LASzip would drop parts of the header, so we write that ourselves.
+  Laszip(std::ostream& out, const LasContainer& file, bool compress) : Laszip() {
+    set_format(file);
+    check(laszip_open_writer_stream(handle_, out, compress, true));
+    close_ = laszip_close_writer;
+  }
   Laszip(const Laszip&) = delete;
   Laszip& operator=(const Laszip&) = delete;
   ~Laszip() {
     if (close_ != nullptr) close_(handle_);
     laszip_destroy(handle_);
-  }
-
-  void read_from(std::istream& in) {
-    laszip_BOOL compressed = 0;
-    check(laszip_open_reader_stream(handle_, in, &compressed));
-    close_ = laszip_close_reader;
-  }
-
-  /// Writes points alone. LASzip would drop parts of the header, so we write that ourselves.
-  void write_to(std::ostream& out, const LasContainer& file, bool compress) {
-    set_format(file);
-    check(laszip_open_writer_stream(handle_, out, compress, true));
-    close_ = laszip_close_writer;
   }
 
   std::string describe(const LasContainer& file) {
@@ -44,14 +65,16 @@ class Laszip {
     return std::string(LasRecord{std::string(bytes, bytes + size)}.payload());
   }
 
-  void copy_points(Laszip& reader, std::size_t count) {
-    for (; count > 0; --count) {
+  void copy_points(Laszip& reader, std::size_t first, std::size_t count) {
+    if (reader.next_ != first) reader.check(laszip_seek_point(reader.handle_, static_cast<laszip_I64>(first)));
+    for (reader.next_ = first + count; count > 0; --count) {
       reader.check(laszip_read_point(reader.handle_));
       check(laszip_set_point(handle_, reader.point_));
       check(laszip_write_point(handle_));
     }
-    check(std::exchange(close_, nullptr)(handle_));
   }
+
+  void finish() { check(std::exchange(close_, nullptr)(handle_)); }
 
  private:
   void set_format(const LasContainer& file) {
@@ -67,39 +90,66 @@ class Laszip {
                      detail.substr(0, detail.find(" upgrade to")));
   }
 
+  std::optional<ViewStream> in_;
   laszip_POINTER handle_ = nullptr;
   laszip_point* point_ = nullptr;
   laszip_I32 (*close_)(laszip_POINTER) = nullptr;
+  std::size_t next_ = 0;
 };
-
-void transcode(std::string bytes, const LasContainer& file, bool compress, std::ostream& out) {
-  std::istringstream in(std::move(bytes));
-  Laszip reader;
-  reader.read_from(in);
-  Laszip writer;
-  writer.write_to(out, file, compress);
-  writer.copy_points(reader, file.point_count);
-}
 
 }  // namespace
 
-std::string decompress_laz(std::string bytes, const LasContainer& file) {
-  std::ostringstream out;
-  if (file.point_count > 0) transcode(std::move(bytes), file, false, out);
-  if (out.view().size() != file.point_count * file.point_size) throw InputError("the LAZ points do not fit the header");
-  return std::move(out).str();
+void decompress_laz(const LasContainer& file, const PointsVisitor& visit) {
+  using Part = std::pair<std::size_t, std::string>;
+  // Only the start of a chunk can be sought cheaply.
+  const bool seekable = file.chunk_points > 0 && kBatchRows % file.chunk_points == 0;
+  tbb::enumerable_thread_specific<std::unique_ptr<Laszip>> own_readers;
+  std::unique_ptr<Laszip> only_reader;
+  std::atomic<bool> wanted = true;
+  std::size_t next = 0;
+  const auto take = [&](tbb::flow_control& control) {
+    if (next >= file.point_count || !wanted) control.stop();
+    return std::exchange(next, next + kBatchRows);
+  };
+  const auto decode = [&](std::size_t first) {
+    std::unique_ptr<Laszip>& reader = seekable ? own_readers.local() : only_reader;
+    if (!reader) reader = std::make_unique<Laszip>(file.bytes);
+    const std::size_t count = std::min(kBatchRows, file.point_count - first);
+    std::ostringstream out;
+    Laszip(out, file, false).copy_points(*reader, first, count);
+    if (out.view().size() != count * file.point_size) throw InputError("the LAZ points do not fit the header");
+    return Part(first, std::move(out).str());
+  };
+  const auto give = [&](const Part& part) { wanted = wanted && visit(part.second, part.first); };
+  using tbb::filter_mode;
+  tbb::parallel_pipeline(8, tbb::make_filter<void, std::size_t>(filter_mode::serial_in_order, take) &
+                                tbb::make_filter<std::size_t, Part>(
+                                    seekable ? filter_mode::parallel : filter_mode::serial_in_order, decode) &
+                                tbb::make_filter<Part, void>(filter_mode::serial_in_order, give));
 }
 
 std::string describe_laz(const LasContainer& file) { return Laszip().describe(file); }
 
 /// LASzip takes points only from its own reader, so they are given to one as a LAS file with no records.
-void compress_laz(const LasContainer& file, std::ostream& out) {
+void compress_laz(const LasContainer& file, std::ostream& out,
+                  const std::function<void(const PointsVisitor&)>& produce) {
   std::string bare = file.header;
   store(bare, las::kRecordCount, std::uint32_t{0});
   store(bare, las::kPointsOffset, static_cast<std::uint32_t>(bare.size()));
   store(bare, las::kPointFormat, static_cast<std::uint8_t>(file.point_format));
   store(bare, las::kPointSize, static_cast<std::uint16_t>(file.point_size));
-  transcode(std::move(bare) + file.points, file, true, out);
+  try {
+    Laszip writer(out, file, true);
+    produce([&](std::string_view points, std::size_t /*first*/) {
+      const std::string plain = bare + std::string(points);
+      Laszip reader(plain);
+      writer.copy_points(reader, 0, points.size() / file.point_size);
+      return out.good();
+    });
+    writer.finish();
+  } catch (const InputError&) {
+    if (out) throw;  // A full disk is no fault of the input, and whoever owns the stream will name it.
+  }
 }
 
 }  // namespace terracut
@@ -115,9 +165,12 @@ namespace {
 
 }  // namespace
 
-std::string decompress_laz(std::string /*bytes*/, const LasContainer& /*file*/) { refuse(); }
+void decompress_laz(const LasContainer& /*file*/, const PointsVisitor& /*visit*/) { refuse(); }
 std::string describe_laz(const LasContainer& /*file*/) { refuse(); }
-void compress_laz(const LasContainer& /*file*/, std::ostream& /*out*/) { refuse(); }
+void compress_laz(const LasContainer& /*file*/, std::ostream& /*out*/,
+                  const std::function<void(const PointsVisitor&)>& /*produce*/) {
+  refuse();
+}
 
 }  // namespace terracut
 

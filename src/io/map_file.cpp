@@ -2,7 +2,7 @@
 
 #include <yaml-cpp/emitter.h>
 
-#include "terracut/io/cloud_file.hpp"
+#include "terracut/io/new_ply.hpp"
 
 namespace terracut {
 

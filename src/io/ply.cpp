@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "ply_header.hpp"
-#include "point_table.hpp"
-#include "terracut/io/cloud_file.hpp"
+#include "records.hpp"
+#include "terracut/io/files.hpp"
 #include "text.hpp"
 
 namespace terracut {
@@ -84,7 +84,7 @@ std::size_t row_size(PlyHeader::Encoding encoding, std::span<const Property> pro
 
 class PlyTable : public PointTable {
  public:
-  explicit PlyTable(std::string bytes) : bytes_(std::move(bytes)), header_(PlyHeader::parse(bytes_)) {
+  explicit PlyTable(std::string_view bytes) : bytes_(bytes), header_(PlyHeader::parse(bytes_)) {
     Cursor cursor = cursor_at(header_.size);
     for (const Element& element : header_.elements) {
       const std::size_t start = bytes_.size() - cursor.rest.size();
@@ -98,6 +98,8 @@ class PlyTable : public PointTable {
     if (header_.encoding == PlyHeader::kAscii && parse<double>(take_word(cursor.rest))) {
       throw InputError("the file has more rows than its header says");
     }
+    if (header_.encoding != PlyHeader::kLittleEndian || row_size(header_.encoding, properties()) == 0) return;
+    for (const Property& property : properties()) layout_.add(property.name, property.type);
   }
 
   std::size_t size() const override { return vertices_.element->count; }
@@ -114,23 +116,26 @@ class PlyTable : public PointTable {
     return fields;
   }
 
-  std::vector<double> read(const std::string& field) const override {
-    const Property* wanted = find(field);
-    require(wanted != nullptr, "there is no field '{}'", field);
-    std::vector<double> values(size());
-    if (const std::size_t stride = row_size(header_.encoding, properties()); stride > 0) {
-      const std::size_t first = vertices_.start + row_size(header_.encoding, {properties().data(), wanted});
-      for (std::size_t row = 0; row < values.size(); ++row)
-        values[row] = cursor_at(first + row * stride).read(wanted->type);
-      return values;
+  void read(std::span<const std::string> fields, const BatchVisitor& visit) const override {
+    if (layout_.row_size > 0) return layout_.read_all(plain_rows(), fields, visit);
+    std::vector<std::size_t> wanted;
+    for (const std::string& field : fields) {
+      require(find(field) != nullptr, "there is no field '{}'", field);
+      wanted.push_back(find(field) - properties().data());
     }
     Cursor cursor = cursor_at(vertices_.start);
-    for (double& value : values) {
-      for (const Property& property : properties()) {
-        &property == wanted ? void(value = cursor.read(property.type)) : cursor.skip(property);
+    std::vector<double> row(properties().size());
+    for (std::size_t first = 0; first < size(); first += kBatchRows) {
+      Batch batch{first, std::min(kBatchRows, size() - first), std::vector<std::vector<double>>(wanted.size())};
+      for (std::size_t left = batch.rows; left > 0; --left) {
+        for (std::size_t index = 0; index < row.size(); ++index) {
+          const Property& property = properties()[index];
+          std::ranges::count(wanted, index) > 0 ? void(row[index] = cursor.read(property.type)) : cursor.skip(property);
+        }
+        for (std::size_t at = 0; at < wanted.size(); ++at) batch.columns[at].push_back(row[wanted[at]]);
       }
+      if (!visit(batch)) return;
     }
-    return values;
   }
 
   /// Polygons become fans.
@@ -159,42 +164,16 @@ class PlyTable : public PointTable {
   }
 
   void write(std::ostream& out, std::span<const FieldUpdate> updates) const override {
-    std::vector<const FieldUpdate*> of_property(properties().size());
-    std::vector<const FieldUpdate*> added;
-    std::string copy = bytes_.substr(0, vertices_.element->header_end);
+    const std::size_t declared = vertices_.element->header_end;
+    out << bytes_.substr(0, declared);
     for (const FieldUpdate& update : updates) {
-      if (const Property* property = find(update.name)) {
-        of_property[property - properties().data()] = &update;
-        continue;
-      }
-      require(update.name.find(' ') == std::string::npos, "a PLY field cannot be called '{}'", update.name);
-      copy += fmt::format("property {} {}{}", ply_type_name(update.type_if_new), update.name, header_.newline);
-      added.push_back(&update);
+      if (find(update.name) == nullptr)
+        out << "property " << ply_type_name(update.type_if_new) << ' ' << update.name << header_.newline;
     }
-
-    const char* copied = bytes_.data() + vertices_.element->header_end;
-    const auto copy_until = [&](const char* end) { copy.append(std::exchange(copied, end), end); };
-    Cursor cursor = cursor_at(vertices_.start);
-    for (std::size_t row = 0; row < size(); ++row) {
-      for (std::size_t index = 0; index < of_property.size(); ++index) {
-        const Property& property = properties()[index];
-        if (of_property[index] == nullptr || std::isnan(of_property[index]->values[row])) {
-          cursor.skip(property);
-          continue;
-        }
-        copy_until(cursor.take(property.type).data());
-        append_value(header_.encoding, property.type, of_property[index]->values[row], copy);
-        copied = cursor.rest.data();
-      }
-      for (const FieldUpdate* update : added) {
-        copy_until(cursor.rest.data());
-        if (header_.encoding == PlyHeader::kAscii) copy += ' ';
-        append_value(header_.encoding, update->type_if_new, std::isnan(update->values[row]) ? 0 : update->values[row],
-                     copy);
-      }
-    }
-    copy_until(bytes_.data() + bytes_.size());
-    out << copy;
+    out << bytes_.substr(declared, vertices_.start - declared);
+    if (layout_.row_size == 0) return write_any_rows(out, updates);
+    layout_.update_all(plain_rows(), updates, out);
+    out << bytes_.substr(vertices_.start + plain_rows().size());
   }
 
  private:
@@ -204,12 +183,55 @@ class PlyTable : public PointTable {
   };
 
   const std::vector<Property>& properties() const { return vertices_.element->properties; }
-  Cursor cursor_at(std::size_t at) const { return {header_.encoding, std::string_view(bytes_).substr(at)}; }
+  Cursor cursor_at(std::size_t at) const { return {header_.encoding, bytes_.substr(at)}; }
 
   const Property* find(const std::string& name) const {
     const auto found = std::ranges::find_if(
         properties(), [&](const Property& property) { return property.name == name && !property.count_type; });
     return found == properties().end() ? nullptr : &*found;
+  }
+
+  std::string_view plain_rows() const { return bytes_.substr(vertices_.start, size() * layout_.row_size); }
+
+  /// And all that follows them.
+  void write_any_rows(std::ostream& out, std::span<const FieldUpdate> updates) const {
+    struct Change {
+      std::string_view old;
+      ValueType type;
+      double value;
+    };
+    std::string copy;
+    const char* copied = bytes_.data() + vertices_.start;
+    std::vector<const Property*> targets;
+    for (const FieldUpdate& update : updates) targets.push_back(find(update.name));
+    std::vector<Cursor> starts(properties().size());
+    std::vector<Change> changes;
+    Cursor cursor = cursor_at(vertices_.start);
+    for (std::size_t row = 0; row < size() && out; ++row) {
+      for (std::size_t index = 0; index < starts.size(); ++index) {
+        starts[index] = cursor;
+        cursor.skip(properties()[index]);
+      }
+      for (std::size_t at = 0; at < updates.size(); ++at) {
+        if (targets[at] == nullptr) {
+          const double value = updates[at].value(row, NAN);
+          changes.push_back({cursor.rest.substr(0, 0), updates[at].type_if_new, std::isnan(value) ? 0 : value});
+          continue;
+        }
+        Cursor start = starts[targets[at] - properties().data()];
+        const double value = updates[at].value(row, Cursor(start).read(targets[at]->type));
+        if (!std::isnan(value)) changes.push_back({start.take(targets[at]->type), targets[at]->type, value});
+      }
+      std::ranges::stable_sort(changes, {}, [](const Change& change) { return change.old.data(); });
+      for (const auto& [old, type, value] : changes) {
+        copy.append(std::exchange(copied, old.end()), old.begin());
+        if (old.empty() && header_.encoding == PlyHeader::kAscii) copy += ' ';
+        append_value(header_.encoding, type, value, copy);
+      }
+      changes.clear();
+      if (row % kBatchRows == 0) out << std::exchange(copy, {});
+    }
+    out << copy << std::string_view(copied, bytes_.end());
   }
 
   void skip_rows(const Element& element, Cursor& cursor) const {
@@ -226,45 +248,14 @@ class PlyTable : public PointTable {
     }
   }
 
-  std::string bytes_;
+  std::string_view bytes_;
   PlyHeader header_;
+  RecordLayout layout_;  ///< Empty unless the rows are little endian and of one size.
   Section vertices_, faces_;
 };
 
 }  // namespace
 
-std::unique_ptr<PointTable> parse_ply(std::string bytes) { return std::make_unique<PlyTable>(std::move(bytes)); }
-
-std::string encode_ply(std::span<const PlyColumn> columns, std::span<const Triangle> triangles) {
-  const std::size_t rows = columns.empty() ? 0 : columns[0].values.size();
-  std::string bytes = fmt::format("ply\nformat binary_little_endian 1.0\nelement vertex {}\n", rows);
-  std::vector<ValueType> types;
-  for (const PlyColumn& column : columns) {
-    require(column.values.size() == rows, "the columns of a PLY differ in length");
-    types.push_back(ply_type(column.type));
-    bytes += fmt::format("property {} {}\n", column.type, column.name);
-  }
-  if (!triangles.empty())
-    bytes += fmt::format("element face {}\nproperty list uchar int vertex_indices\n", triangles.size());
-  bytes += "end_header\n";
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (std::size_t column = 0; column < types.size(); ++column) {
-      append_value(PlyHeader::kLittleEndian, types[column], columns[column].values[row], bytes);
-    }
-  }
-  for (const Triangle& triangle : triangles) {
-    bytes += '\3';
-    for (const int vertex : triangle) append_value(PlyHeader::kLittleEndian, ValueType::kInt32, vertex, bytes);
-  }
-  return bytes;
-}
-
-std::vector<PlyColumn> position_columns(std::span<const Position> positions, const std::string& type) {
-  std::vector<PlyColumn> columns = {{"x", type, {}}, {"y", type, {}}, {"z", type, {}}};
-  for (const Position& position : positions) {
-    for (int axis = 0; axis < 3; ++axis) columns[axis].values.push_back(position[axis]);
-  }
-  return columns;
-}
+std::unique_ptr<PointTable> parse_ply(std::string_view bytes) { return std::make_unique<PlyTable>(bytes); }
 
 }  // namespace terracut

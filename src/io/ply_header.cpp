@@ -2,14 +2,12 @@
 
 #include <array>
 
+#include "point_table.hpp"
 #include "terracut/io/files.hpp"
 #include "text.hpp"
 
 namespace terracut {
 namespace {
-
-constexpr std::size_t kMaxHeaderBytes = 1 << 20;
-constexpr std::size_t kMaxProperties = 1024;
 
 /// In the order of ValueType.
 constexpr std::array<std::array<std::string_view, 2>, 10> kTypeNames = {{{"uchar", "uint8"},
@@ -74,8 +72,8 @@ PlyHeader PlyHeader::parse(std::string_view bytes) {
     if (keyword == "format") encoding = encoding_of(words);
     if (keyword == "element") header.elements.push_back(element_of(words));
     if (keyword == "property") {
-      if (header.elements.empty() || header.elements.back().properties.size() == kMaxProperties) {
-        throw InputError("the PLY header has a property outside any element, or over {} in one", kMaxProperties);
+      if (header.elements.empty() || header.elements.back().properties.size() == kMaxFields) {
+        throw InputError("the PLY header has a property outside any element, or over {} in one", kMaxFields);
       }
       header.elements.back().properties.push_back(property_of(words));
       header.elements.back().header_end = header.size;

@@ -1,8 +1,8 @@
 #include "terracut/jobs/demo.hpp"
 
 #include "terracut/io/calibration_file.hpp"
-#include "terracut/io/cloud_file.hpp"
 #include "terracut/io/image_file.hpp"
+#include "terracut/io/new_ply.hpp"
 #include "terracut/jobs/classify.hpp"
 #include "terracut/jobs/evaluate.hpp"
 #include "terracut/jobs/run.hpp"

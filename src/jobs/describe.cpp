@@ -37,28 +37,41 @@ Json describe_model(const Path& path) {
   return json;
 }
 
-Json describe_cloud(const Path& path) {
+Json describe_cloud(const Path& path, const Progress& progress) {
   const CloudFile file(path);
-  Cloud cloud = file.cloud();
+  const std::string field = file.find_label_field("");
+  Cloud corners;
+  std::size_t finite = 0;
+  std::size_t left_out = 0;
+  std::set<std::string> measured;
+  std::map<Code, std::size_t> counts;
+  file.for_each_part({.label_field = field}, [&](const LabelledCloud& part) {
+    progress.check();
+    const Cloud all{part.cloud.positions};
+    const Bounds bounds = bounds_of(all);
+    corners.positions.insert(corners.positions.end(), {bounds.low, bounds.high});
+    for (std::size_t point = 0; point < all.positions.size(); ++point) finite += all.usable(point);
+    left_out += std::ranges::count(part.cloud.left_out, 1);
+    for (const Attribute& attribute : part.cloud.attributes) {
+      if (part.cloud.attribute(attribute.name) != nullptr) measured.insert(attribute.name);
+    }
+    for (const Code code : part.codes) ++counts[code];
+  });
   Json json = {{"kind", "cloud"},
                {"format", file.format()},
                {"points", file.size()},
-               {"triangles", cloud.triangles.size()},
-               {"noise_or_withheld", std::ranges::count(cloud.left_out, 1)},
+               {"finite_points", finite},
+               {"triangles", file.triangles().size()},
+               {"noise_or_withheld", left_out},
                {"fields", file.fields()},
-               {"attributes", Json::array()}};
-  for (const Attribute& attribute : cloud.attributes) {
-    if (cloud.attribute(attribute.name) != nullptr) json["attributes"].push_back(attribute.name);
-  }
-  cloud.left_out.clear();
-  if (const Bounds bounds = bounds_of(cloud); bounds.low[0] <= bounds.high[0])
-    json.update({{"min", bounds.low}, {"max", bounds.high}});
-  if (const std::string field = file.find_label_field(""); !field.empty()) {
-    std::map<Code, std::size_t> counts;
-    for (const Code code : file.codes(field)) ++counts[code];
-    json["label_field"] = field;
-    for (const auto& [code, count] : counts) json["labels"][name_of_code(code)] = count;
-  }
+               {"attributes", measured}};
+  if (finite > 0) json.update({{"min", bounds_of(corners).low}, {"max", bounds_of(corners).high}});
+  const Crs crs = file.crs();
+  json["crs"] = crs.geographic ? Json("degrees") : crs.id.empty() ? Json() : Json(crs.id.substr(0, 60));
+  if (!crs.geographic && crs.horizontal_m) json["horizontal_unit_m"] = *crs.horizontal_m;
+  if (crs.vertical_m) json["vertical_unit_m"] = *crs.vertical_m;
+  if (!field.empty()) json["label_field"] = field;
+  for (const auto& [code, count] : counts) json["labels"][name_of_code(code)] = count;
   return json;
 }
 
@@ -94,7 +107,7 @@ Json describe_calibration(const std::vector<Path>& files) {
   return json;
 }
 
-Json describe_any(const Path& path) {
+Json describe_any(const Path& path, const Progress& progress) {
   if (!std::filesystem::exists(path)) throw InputError("{}: no such file or folder", path.string());
   if (is_recording(path)) return describe_recording(path);
   if (std::filesystem::is_directory(path)) {
@@ -104,7 +117,7 @@ Json describe_any(const Path& path) {
     return describe_calibration(files);
   }
   if (is_model_file(path)) return describe_model(path);
-  if (is_cloud_file(path)) return describe_cloud(path);
+  if (is_cloud_file(path)) return describe_cloud(path, progress);
   if (is_calibration_file(path)) return describe_calibration({path});
   if (!is_image_file(path)) {
     throw InputError("{}: this is no model, cloud (PLY, LAS, LAZ), image, video or calibration (.txt, .yaml)",
@@ -130,8 +143,8 @@ std::string plain(const Json& value) {
 
 }  // namespace
 
-Summary describe(const Path& path) {
-  Summary summary{.data = describe_any(path)};
+Summary describe(const Path& path, const Progress& progress) {
+  Summary summary{.data = describe_any(path, progress)};
   for (const auto& [key, value] : summary.data.items()) summary.text += fmt::format("{:<19}{}\n", key, plain(value));
   return summary;
 }

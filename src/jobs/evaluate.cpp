@@ -90,18 +90,17 @@ class Evaluator {
 
   void add_clouds(const Input& truth_file, const Path& result_file, bool pictured) {
     const CloudFile file(truth_file.path);
-    const Cloud cloud = file.cloud();
     const CloudFile other(result_file);
     const std::string truth_field = label_field_of(file, truth_file.path, options_.codes.label_field);
     const std::string result_field = label_field_of(
         other, result_file, options_.result_field.empty() ? options_.codes.label_field : options_.result_field);
     fields_ = fmt::format("Compared the result's field '{}' with the truth's '{}'.\n", result_field, truth_field);
-    const std::vector<Code> truth = read_codes(file, truth_field);
-    const std::vector<Code> result = read_codes(other, result_field);
+    const auto [cloud, truth] = read_codes(file, truth_field);
+    const auto [other_cloud, result] = read_codes(other, result_field);
     if (truth.size() != result.size()) {
       throw InputError("{}: it has {} points, but the truth has {}", result_file.string(), result.size(), truth.size());
     }
-    if (!same_points(cloud, other.cloud()))
+    if (!same_points(cloud, other_cloud))
       throw InputError("{}: its points are not those of the truth, in the same order", result_file.string());
     std::array<std::vector<cv::Vec3b>, 3> colours;
     for (std::size_t point = 0; point < truth.size(); ++point) {
@@ -145,10 +144,10 @@ class Evaluator {
  private:
   cv::Mat1b read_codes(const Path& path) const { return read_label_image(path, options_.codes); }
 
-  std::vector<Code> read_codes(const CloudFile& file, const std::string& field) const {
-    std::vector<Code> codes = file.codes(field);
-    for (Code& code : codes) code = options_.codes.apply(code);
-    return codes;
+  LabelledCloud read_codes(const CloudFile& file, const std::string& field) const {
+    LabelledCloud labelled = file.read({.attributes = {}, .label_field = field});
+    for (Code& code : labelled.codes) code = options_.codes.apply(code);
+    return labelled;
   }
 
   void add_pictures(const Input& file, const std::array<cv::Mat3b, 3>& images) {

@@ -6,6 +6,7 @@
 #include "frame_outputs.hpp"
 #include "labels.hpp"
 #include "run_log.hpp"
+#include "terracut/base/apart.hpp"
 #include "terracut/base/stopwatch.hpp"
 
 namespace terracut {
@@ -76,7 +77,7 @@ class Runner {
     };
     const auto stage = [](filter_mode mode, auto step) {
       return tbb::make_filter<Item, Item>(mode, [step](const Item& work) {
-        step(*work);
+        run_apart([&] { step(*work); });
         return work;
       });
     };
@@ -112,8 +113,7 @@ class Runner {
       Stopwatch watch;
       work.pending.load(work.frame);
       const double reading_ms = watch.lap_ms();
-      // A thread that waits inside OpenCV must not pick up another frame's work meanwhile.
-      work.observation = tbb::this_task_arena::isolate([&] { return segmenter_.observe(work.frame); });
+      work.observation = segmenter_.observe(work.frame);
       work.observation->times.insert(work.observation->times.begin(), {"reading", reading_ms});
     } catch (const InputError& error) {
       work.failure = fmt::format("frame {}: {}", work.pending.name, error.what());
@@ -127,7 +127,7 @@ class Runner {
   void process(Work& work, int epoch, std::size_t total) {
     if (stopped_) return work.observation.reset();
     if (work.observation) {
-      work.result = tbb::this_task_arena::isolate([&] { return segmenter_.process(*work.observation); });
+      work.result = segmenter_.process(*work.observation);
       log_.add(work.pending.name, epoch, work.frame.left, work.result);
       last_size_ = work.frame.left.size();
     } else {

@@ -70,9 +70,9 @@ Labels best_labels(const Graph& graph, const Potentials& potentials) {
   return inference.best_labels(graph, potentials);
 }
 
-Labels Inference::best_labels(const Graph& graph, const Potentials& potentials) {
+Labels Inference::best_labels(const Graph& graph, const Potentials& potentials, const Progress& progress) {
   return graph.grid_width() > 0 && potentials.classes == 2 ? cut_grid(graph, potentials)
-                                                           : expand_all(graph, potentials);
+                                                           : expand_all(graph, potentials, progress);
 }
 
 Labels Inference::cut_grid(const Graph& graph, const Potentials& potentials) {
@@ -82,7 +82,7 @@ Labels Inference::cut_grid(const Graph& graph, const Potentials& potentials) {
   return labels;
 }
 
-Labels Inference::expand_all(const Graph& graph, const Potentials& potentials) {
+Labels Inference::expand_all(const Graph& graph, const Potentials& potentials, const Progress& progress) {
   const float scale = capacity_scale(graph, potentials);
   const std::size_t classes = potentials.classes;
   Labels labels = best_of_each(potentials.classes, potentials.scores);
@@ -101,6 +101,7 @@ Labels Inference::expand_all(const Graph& graph, const Potentials& potentials) {
   for (int round = 0; round < (classes == 2 ? 1 : kMaxRounds); ++round) {
     std::size_t changed = 0;
     for (std::size_t target = 0; target < classes; ++target) {
+      progress.check();
       changed += expand(graph, potentials, scale, static_cast<Label>(target), labels);
     }
     if (changed <= graph.nodes() / kSettled) break;

@@ -7,6 +7,8 @@
 
 namespace terracut {
 
+constexpr float kSharpness = 2.2F;
+
 float check_potentials(const Graph& graph, const Potentials& potentials) {
   const std::size_t classes = potentials.classes;
   require(classes >= 2 && classes <= kMaxClasses, "a network has 2 to {} classes, not {}", kMaxClasses,
@@ -57,7 +59,6 @@ Labels best_of_each(int classes, std::span<const float> scores) {
 }
 
 std::vector<float> confidence_of(const Potentials& potentials, const Labels& labels) {
-  constexpr float kSharpness = 2.2F;
   const std::size_t classes = potentials.classes;
   require(potentials.scores.size() == labels.size() * classes, "the labels do not match the scores");
   std::vector<float> confidence(labels.size());
@@ -69,6 +70,24 @@ std::vector<float> confidence_of(const Potentials& potentials, const Labels& lab
     confidence[node] = 1 / sum;
   }
   return confidence;
+}
+
+std::vector<float> probabilities_of(const Graph& graph, const Potentials& potentials, const Labels& labels) {
+  const std::size_t classes = potentials.classes;
+  check_potentials(graph, potentials);
+  require(labels.size() == graph.nodes() && (labels.empty() || std::ranges::max(labels) < classes),
+          "the labels do not match the scores");
+  std::vector<float> values = potentials.scores;
+  for (std::size_t node = 0; node < labels.size(); ++node) {
+    const std::span row = std::span(values).subspan(node * classes, classes);
+    for (const auto [other, edge] : graph.neighbours(node))
+      row[labels[other]] += potentials.rewards[edge * classes + labels[other]];
+    const float highest = std::ranges::max(row);
+    float sum = 0;
+    for (float& value : row) sum += value = std::exp(kSharpness * (value - highest));
+    for (float& value : row) value /= sum;
+  }
+  return values;
 }
 
 }  // namespace terracut

@@ -24,4 +24,19 @@ std::string as_text(const Table& table) {
   return text;
 }
 
+std::string as_csv(const Table& table) {
+  std::string text;
+  for (const auto& row : table) {
+    for (const std::string& cell : row) {
+      const bool formula = cell.find_first_of("=+-@\t\r") == cell.find_first_not_of(' ') && !cell.empty();
+      const bool quoted = formula || cell.find_first_of(",;\"\t\r\n") != std::string::npos;
+      text += formula ? "\"'" : quoted ? "\"" : "";
+      for (const char letter : cell) text.append(letter == '"' ? 2 : 1, letter);
+      text += quoted ? "\"" : "";
+      text += &cell == &row.back() ? '\n' : ',';
+    }
+  }
+  return text;
+}
+
 }  // namespace terracut

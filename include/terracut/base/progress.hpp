@@ -15,6 +15,8 @@ struct Progress {
 
   /// Reports, then throws Cancelled if a stop is wanted.
   void advance(std::string_view unit, std::size_t done, std::size_t total) const;
+  /// Throws Cancelled if a stop is wanted.
+  void check() const;
   void warn(std::string_view text) const;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "terracut/cloud/model.hpp"
+#include "terracut/base/progress.hpp"
+#include "terracut/cloud/tiles.hpp"
 
 namespace terracut {
 
@@ -13,12 +14,17 @@ enum class InferenceMethod {
 struct ClassifierOptions {
   InferenceMethod inference = InferenceMethod::kCut;
   std::uint64_t seed = 0;
+  bool probabilities = false;
+  /// A cloud with more points is classified in overlapping tiles of about this many. A mesh never is.
+  std::size_t tile_points = kTilePoints;
 };
 
 struct Classification {
   /// For each point. kNoCode, with a confidence of 0, for those that are not usable.
   std::vector<Code> codes;
   std::vector<float> confidence;
+  /// If they were asked for: for each point, those of the model's classes, given the labels around it.
+  std::vector<float> probabilities;
   /// How the cloud lies far outside the model's training, if it does.
   std::vector<std::string> warnings;
 
@@ -37,6 +43,9 @@ struct ScanNetwork {
   std::vector<int> node_of_point;  ///< -1 for points that are not usable.
 };
 
+/// Takes a tile's result, with the tile's `points`.
+using TileSink = std::function<void(std::span<const std::int64_t> points, const Classification&)>;
+
 /// Labels clouds with a trained model. Any number of threads may use one at once.
 class Classifier {
  public:
@@ -44,8 +53,11 @@ class Classifier {
   explicit Classifier(CloudModel model, const ClassifierOptions& options = {});
 
   /// Throws InputError if the cloud has no usable point, or lacks what the model needs.
-  Classification classify(const Cloud& cloud) const;
-  /// The same up to inference.
+  Classification classify(const Cloud& cloud, const Progress& progress = {}) const;
+  /// The same, tile by tile. Voxels are laid out from `corner`, so files that share one get the labels that they would
+  /// as one file. Only one tile's result has warnings.
+  void classify(TiledCloud& cloud, const Position& corner, const TileSink& sink, const Progress& progress = {}) const;
+  /// The same up to inference, with no tiles.
   ScanNetwork network_of(const Cloud& cloud) const;
 
   const CloudModel& model() const { return model_; }

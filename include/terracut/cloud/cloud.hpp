@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,7 +21,7 @@ inline constexpr Code kNoCode = -1;
 inline constexpr std::array<std::string_view, 7> kAttributeNames = {
     "intensity", "red", "green", "blue", "near_infrared", "return_number", "number_of_returns"};
 
-/// One number for each point.
+/// One number for each point. Any other name is a feature of the user's own.
 struct Attribute {
   std::string name;
   std::vector<float> values;
@@ -35,10 +36,21 @@ struct Cloud {
 
   /// False for points that are left out, and for those with a coordinate that is not finite.
   bool usable(std::size_t point) const;
-  /// Null if it is not there, or is all zero, which is how files say that it was not measured.
+  /// Null if it is not there, or is one of kAttributeNames and all zero, which is how files say that it was not
+  /// measured.
   const Attribute* attribute(std::string_view name) const;
   /// Throws ArgumentError unless the parts fit each other.
   void validate() const;
+};
+
+struct LabelledCloud {
+  Cloud cloud;
+  std::vector<Code> codes;  ///< For each point. kNoCode is unlabelled.
+
+  /// Adds the points of a part that has the same attributes, unless it is the first. Its triangles are not taken.
+  void append(const LabelledCloud& part);
+  /// Those points, with no triangles.
+  LabelledCloud select(std::span<const int> points) const;
 };
 
 /// Of the usable points. `low` is above `high` if there are none.

@@ -8,11 +8,6 @@
 
 namespace terracut {
 
-struct LabelledCloud {
-  Cloud cloud;
-  std::vector<Code> codes;  ///< For each point. kNoCode is unlabelled.
-};
-
 enum class Solver {
   kSubgradient,
   kQp,  ///< The compact quadratic program, for small scenes.

@@ -3,21 +3,48 @@
 #include <memory>
 #include <span>
 
+#include "terracut/base/progress.hpp"
 #include "terracut/cloud/cloud.hpp"
+#include "terracut/io/crs.hpp"
 #include "terracut/io/files.hpp"
 
 namespace terracut {
 
-/// Whether the name is that of a PLY, LAS or LAZ file.
+inline constexpr std::string_view kCloudFormats = "LAS, LAZ, PLY, PCD, XYZ, CSV, PTS or KITTI .bin";
+
+/// By its name, and for .txt and .csv, which hold all sorts of things, by its first lines too.
 bool is_cloud_file(const Path& path);
 
-class PointTable;
+/// Where a KITTI sweep of that name has its labels: beside it, or in labels/ if it is in velodyne/.
+/// Empty for other formats, which hold their own.
+Path label_file_of(const Path& cloud);
 
-/// A cloud's file, held in memory so that it can be written again with nothing changed but its labels.
-/// Errors that its contents cause are InputErrors, and name it.
+/// What to read, beside positions.
+struct CloudQuery {
+  /// Those that the file lacks are passed over.
+  std::vector<std::string> attributes = {kAttributeNames.begin(), kAttributeNames.end()};
+  /// The exact name of a field to read as codes, or empty. Negative values and NaN become kNoCode.
+  std::string label_field;
+  /// Positions are multiplied by these.
+  Units units;
+};
+
+/// What a copy of a cloud's file gets.
+struct LabelUpdate {
+  /// It is added if it is not there.
+  std::string field;
+  Code highest = 0;
+  /// A point's code, from the one that it has. kNoCode keeps that.
+  std::function<Code(std::size_t point, Code before)> code;
+  /// Empty, or for a field of that name. For each point, it is asked after `code`.
+  std::function<float(std::size_t point)> confidence;
+};
+
+/// A cloud's file, which is read in parts, and can be written again with nothing changed but its labels.
+/// Errors that its contents cause are InputErrors, and name it. One object serves one thread.
 class CloudFile {
  public:
-  explicit CloudFile(Path path);
+  explicit CloudFile(const Path& path);
   CloudFile(CloudFile&&) noexcept;
   ~CloudFile();
 
@@ -27,36 +54,30 @@ class CloudFile {
   std::vector<std::string> fields() const;
   /// How a written copy will differ from this file beyond its labels, or empty.
   std::string caveat() const;
+  Crs crs() const;
+  /// What the header says, if it does, in the file's units.
+  std::optional<Bounds> stated_bounds() const;
+  /// Those `stated`, or else the file's own, or else metres. Throws if its coordinates are degrees.
+  Units units(const std::optional<Units>& stated) const;
 
-  Cloud cloud() const;
+  /// Gives all points in order, in parts that have no triangles.
+  void for_each_part(const CloudQuery& query, const std::function<void(const LabelledCloud&)>& visit) const;
+  LabelledCloud read(const CloudQuery& query = {}) const;
+  std::vector<Triangle> triangles() const;
 
   /// The field called `wanted`, in any letter case. An empty name, or any usual name for labels, also finds the others.
   /// Empty if there is none.
   std::string find_label_field(std::string_view wanted) const;
-  /// Negative values and NaN become kNoCode.
-  std::vector<Code> codes(const std::string& field) const;
   /// Throws unless `write` can put codes up to `highest` in that field.
   void check_room(const std::string& field, Code highest) const;
 
-  /// Writes a copy, atomically, with `codes` in `field`, which is added if it is not there. Points with kNoCode keep
-  /// what they have. A `confidence` that is not empty goes in a field of that name.
-  void write(const Path& path, const std::string& field, std::span<const Code> codes,
-             std::span<const float> confidence) const;
+  /// Writes a copy, atomically. A KITTI sweep's labels go to `label_path`.
+  void write(const Path& path, const LabelUpdate& update, const Path& label_path = {},
+             const Progress& progress = {}) const;
 
  private:
-  Path path_;
-  std::unique_ptr<PointTable> table_;
+  struct Source;
+  std::unique_ptr<Source> source_;
 };
-
-struct PlyColumn {
-  std::string name;
-  std::string type;  ///< As PLY names it: uchar, float, double and so on.
-  std::vector<double> values;
-};
-
-/// A new binary PLY.
-std::string encode_ply(std::span<const PlyColumn> columns, std::span<const Triangle> triangles = {});
-/// The columns x, y and z.
-std::vector<PlyColumn> position_columns(std::span<const Position> positions, const std::string& type);
 
 }  // namespace terracut

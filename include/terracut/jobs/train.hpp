@@ -2,6 +2,7 @@
 
 #include "terracut/camera/segmenter.hpp"
 #include "terracut/cloud/training.hpp"
+#include "terracut/io/crs.hpp"
 #include "terracut/jobs/code_rules.hpp"
 #include "terracut/jobs/recording.hpp"
 #include "terracut/jobs/summary.hpp"
@@ -15,6 +16,10 @@ struct TrainOptions {
   /// PNGs named as the images are.
   Path labels;
   CodeRules codes;
+  /// Of the clouds' coordinates, in place of what their files say.
+  std::optional<Units> units;
+  /// Further fields of the clouds to learn from.
+  std::vector<std::string> features;
   /// Its preset, seed and slack penalty hold for images too.
   TrainingOptions training;
   RecordingOptions layout;

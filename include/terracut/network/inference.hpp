@@ -1,5 +1,6 @@
 #pragma once
 
+#include "terracut/base/progress.hpp"
 #include "terracut/cut/graph_cut.hpp"
 #include "terracut/cut/grid_cut.hpp"
 #include "terracut/network/network.hpp"
@@ -12,11 +13,11 @@ namespace terracut {
 /// (Boykov, Veksler and Zabih, 2001): each cut lets any set of nodes change to one class.
 class Inference {
  public:
-  Labels best_labels(const Graph& graph, const Potentials& potentials);
+  Labels best_labels(const Graph& graph, const Potentials& potentials, const Progress& progress = {});
 
  private:
   Labels cut_grid(const Graph& graph, const Potentials& potentials);
-  Labels expand_all(const Graph& graph, const Potentials& potentials);
+  Labels expand_all(const Graph& graph, const Potentials& potentials, const Progress& progress);
   void find_movers(const Graph& graph, const Potentials& potentials, const Labels& labels, Label target);
   std::size_t expand(const Graph& graph, const Potentials& potentials, float scale, Label target, Labels& labels);
 

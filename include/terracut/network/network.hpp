@@ -88,4 +88,7 @@ Labels best_of_each(int classes, std::span<const float> scores);
 /// training asks for gives about 0.9.
 std::vector<float> confidence_of(const Potentials& potentials, const Labels& labels);
 
+/// The same softmax for all classes of each node, with the rewards that its neighbours' labels would bring.
+std::vector<float> probabilities_of(const Graph& graph, const Potentials& potentials, const Labels& labels);
+
 }  // namespace terracut

@@ -1,0 +1,221 @@
+#include <array>
+
+#include "terracut/io/files.hpp"
+#include "text.hpp"
+#include "text_rows.hpp"
+
+namespace terracut {
+namespace {
+
+using Cells = std::vector<std::string_view>;
+
+/// Commas come last, since they may be decimal marks.
+constexpr std::string_view kSeparators = ";\t| ,";
+/// Titles, comments and blank lines may take this many lines before the table.
+constexpr std::size_t kMostLeadingLines = 1000;
+
+struct Heading {
+  std::string name;
+  std::string unit;  ///< As in "Z (ft)".
+
+  static Heading of(std::string_view cell) {
+    const std::size_t bracket = std::min(cell.find_first_of("(["), cell.size());
+    std::string_view name = cell.substr(0, bracket);
+    name.remove_prefix(std::min(name.find_first_not_of("/#\"' "), name.size()));
+    std::string_view unit = cell.substr(bracket);
+    return {std::string(name.substr(0, name.find_last_not_of("\"' ") + 1)), lower_case(take_word(unit, "([])\""))};
+  }
+};
+using Headings = std::vector<Heading>;
+
+/// The column of each axis, or the number of columns.
+std::array<std::size_t, 3> axes_in(const Headings& headings) {
+  constexpr std::array<std::string_view, 3> kNames = {"x easting east e longitude lon long",
+                                                      "y northing north n latitude lat",
+                                                      "z elevation elev height altitude alt h"};
+  std::array<std::size_t, 3> columns{};
+  for (int axis = 0; axis < 3; ++axis) {
+    columns[axis] = headings.size();
+    for (const std::string_view name : split(kNames[axis])) {
+      const auto named = [&](const Heading& heading) { return lower_case(heading.name) == name; };
+      if (columns[axis] == headings.size()) columns[axis] = std::ranges::find_if(headings, named) - headings.begin();
+    }
+  }
+  return columns;
+}
+
+Headings headings_in(std::string_view line, char separator) {
+  Cells cells;
+  split_cells(line, separator, cells);
+  Headings headings;
+  for (const std::string_view cell : cells) {
+    const Heading heading = Heading::of(cell);
+    // Between blanks, a comment mark or a unit is a cell of its own, and no column.
+    if (separator != ' ' || !heading.name.empty()) {
+      headings.push_back(heading);
+    } else if (!headings.empty()) {
+      headings.back().unit = heading.unit;
+    }
+  }
+  while (!headings.empty() && headings.back().name.empty()) headings.pop_back();
+  return headings;
+}
+
+bool names_axes(const Headings& headings) { return std::ranges::max(axes_in(headings)) < headings.size(); }
+
+/// How many cells a line has if its first three are numbers, and otherwise 0.
+std::size_t numbers_in(std::string_view line, char separator) {
+  Cells cells;
+  split_cells(line, separator, cells);
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  const auto is_number = [](std::string_view cell) { return !cell.empty() && number_in_cell(cell); };
+  return cells.size() >= 3 && std::all_of(cells.begin(), cells.begin() + 3, is_number) ? cells.size() : 0;
+}
+
+/// Where the table starts, and how its cells are separated.
+struct Start {
+  std::string_view header;  ///< Empty if there is none.
+  std::string_view above;   ///< The last line before the rows that is not blank.
+  std::string_view body;
+  std::size_t line = 1;
+  char separator = ' ';
+  std::size_t columns = 0;  ///< Without a header.
+};
+
+std::optional<Start> find_start(std::string_view text) {
+  text = without_byte_order_mark(text);
+  const char* limit = text.begin() + std::min(text.size(), kMaxHeaderBytes);
+  std::optional<Start> headed;
+  std::string_view above;
+  for (std::size_t number = 1; text.begin() < limit && number <= kMostLeadingLines; ++number) {
+    std::string_view window(text.begin(), limit);
+    const std::string_view line = take_line(window);
+    const std::string_view rest(window.begin(), text.end());
+    for (const char separator : kSeparators) {
+      if (const std::size_t columns = numbers_in(line, separator); columns > 0) {
+        return headed ? headed : Start{{}, above, text, number, separator, columns};
+      }
+    }
+    // Of a title and a header that both name the axes, the later one counts.
+    for (const char separator : std::string_view(";\t|, ")) {
+      if (!names_axes(headings_in(line, separator))) continue;
+      headed = {line, above, rest, number + 1, separator};
+      break;
+    }
+    if (line.find_first_not_of(" \t,;") != std::string_view::npos) above = line;
+    text = rest;
+  }
+  return headed;
+}
+
+class TextCloud : public PointTable {
+ public:
+  TextCloud(std::string_view bytes, bool counted) : bytes_(bytes) {
+    if (bytes.substr(0, 4096).find('\0') != std::string_view::npos)
+      throw InputError("a text cloud must be UTF-8, not UTF-16 or binary");
+    const std::optional<Start> start = find_start(bytes);
+    if (!start) {
+      throw InputError(
+          "it has no header that names x, y and z, and no row that starts with three numbers, in its first {} lines",
+          kMostLeadingLines);
+    }
+    rows_ = {.body = start->body,
+             .first_line = start->line,
+             .separator = start->separator,
+             .repeated_header = start->header,
+             .has_count_lines = counted};
+    start->header.empty() ? name_by_place(*start, counted) : name_by_header(start->header);
+    if (rows_.names.size() > kMaxFields) throw InputError("it has over {} columns", kMaxFields);
+    rows_.decimal_comma = has_decimal_commas();
+    size_ = rows_.count();
+  }
+
+  std::size_t size() const override { return size_; }
+  std::string format() const override { return "text"; }
+  Crs crs() const override { return crs_; }
+
+  std::vector<Field> fields() const override {
+    std::vector<Field> fields;
+    for (const std::string& name : rows_.names) fields.push_back({name, whole_limit(ValueType::kDouble)});
+    return fields;
+  }
+
+  void read(std::span<const std::string> fields, const BatchVisitor& visit) const override {
+    rows_.read(fields, visit);
+  }
+
+  void write(std::ostream& out, std::span<const FieldUpdate> updates) const override {
+    const char* split_at = rows_.body.begin();
+    std::string added;
+    if (const std::string_view header = rows_.repeated_header; !header.empty()) {
+      split_at = header.begin() + header.find_last_not_of(std::string{' ', rows_.separator}) + 1;
+      for (const FieldUpdate& update : updates) {
+        if (std::ranges::count(rows_.names, update.name) == 0) added += rows_.separator + update.name;
+      }
+    }
+    out << std::string_view(bytes_.begin(), split_at) << added << std::string_view(split_at, rows_.body.begin());
+    rows_.write(out, updates);
+  }
+
+ private:
+  void name_by_header(std::string_view header) {
+    const Headings headings = headings_in(header, rows_.separator);
+    for (const Heading& heading : headings) rows_.names.push_back(heading.name);
+    const std::array<std::size_t, 3> axes = axes_in(headings);
+    crs_.geographic = lower_case(headings[axes[0]].name).starts_with("lon");
+    crs_.horizontal_m = metres_in(headings[axes[0]].unit);
+    crs_.vertical_m = metres_in(headings[axes[2]].unit);
+    for (int axis = 0; axis < 3; ++axis) {
+      rows_.names[axes[axis]] = "xyz"[axis];
+      const auto same = [&](const Heading& heading) {
+        return lower_case(heading.name) == lower_case(headings[axes[axis]].name);
+      };
+      if (std::ranges::count_if(headings, same) > 1)
+        throw InputError("two columns are called {}", headings[axes[axis]].name);
+    }
+  }
+
+  void name_by_place(const Start& start, bool counted) {
+    const bool comment = start.above.starts_with('#') || start.above.starts_with("//");
+    if (!comment && start.columns > 3 && headings_in(start.above, start.separator).size() == start.columns) {
+      throw InputError("its header '{}' does not say which columns are x, y and z: give them those names",
+                       start.above.substr(0, 80));
+    }
+    rows_.names = {"x", "y", "z"};
+    if (counted && (start.columns == 4 || start.columns >= 7)) rows_.names.emplace_back("intensity");
+    if (counted && start.columns >= 6) rows_.names.insert(rows_.names.end(), {"red", "green", "blue"});
+    while (rows_.names.size() < start.columns) rows_.names.push_back(fmt::format("column{}", rows_.names.size() + 1));
+    if (counted && parse<std::size_t>(start.above)) {
+      rows_.body = {start.above.begin(), rows_.body.end()};
+      --rows_.first_line;
+    }
+  }
+
+  /// By the first coordinate that has a mark.
+  bool has_decimal_commas() const {
+    Cells cells;
+    for (std::string_view rest = rows_.body; !rest.empty();) {
+      split_cells(take_line(rest), rows_.separator, cells);
+      for (std::size_t column = 0; column < std::min(cells.size(), rows_.names.size()); ++column) {
+        const std::size_t mark = cells[column].find_first_of(".,");
+        if (mark != std::string_view::npos && number_in_cell(cells[column])) return cells[column][mark] == ',';
+      }
+    }
+    return false;
+  }
+
+  std::string_view bytes_;
+  TextRows rows_;
+  Crs crs_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace
+
+bool starts_like_text_cloud(std::string_view start) { return find_start(start).has_value(); }
+
+std::unique_ptr<PointTable> parse_text_cloud(std::string_view bytes, bool counted) {
+  return std::make_unique<TextCloud>(bytes, counted);
+}
+
+}  // namespace terracut

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <mutex>
+
+#include "file_task.hpp"
+
+namespace terracut {
+
+/// What `classify` has written in a folder, and from what. It lets a batch resume, and tells our outputs from a user's
+/// own files. It is one line of JSON for each event, so a kill costs at most the last.
+class Journal {
+ public:
+  explicit Journal(const ClassifyOptions& options);
+
+  /// Whether an earlier call set out to write that file.
+  bool wrote(const Path& output) const { return entries_.contains(key_of(output)); }
+  /// Sums up all that the task's result depends on. Take it before the work, in case a file changes meanwhile.
+  std::size_t signature_of(const FileTask& task) const;
+  /// The outcome of the same work, if its outputs are still as it left them.
+  std::optional<Outcome> finished(const FileTask& task, std::size_t signature) const;
+
+  /// Any thread may call these. They throw OutputError.
+  void begin(const FileTask& task);
+  void finish(const FileTask& task, std::size_t signature, const Outcome& outcome);
+
+ private:
+  std::string key_of(const Path& output) const;
+  void append(const std::string& lines);
+
+  Path folder_;
+  std::string settings_;
+  std::map<std::string, nlohmann::json> entries_;
+  std::mutex mutex_;
+};
+
+}  // namespace terracut
