@@ -17,4 +17,5 @@ find_package(Boost REQUIRED COMPONENTS iostreams serialization)
 terracut_bench(cgal_peer terracut::io CGAL::CGAL Eigen3::Eigen TBB::tbb TBB::tbbmalloc Boost::iostreams Boost::serialization)
 target_compile_definitions(cgal_peer PRIVATE CGAL_EIGEN3_ENABLED CGAL_LINKED_WITH_TBB CGAL_LINKED_WITH_BOOST_IOSTREAMS
                                              CGAL_LINKED_WITH_BOOST_SERIALIZATION)
+
 target_compile_options(cgal_peer PRIVATE -Wno-maybe-uninitialized)

@@ -26,4 +26,4 @@ target_include_directories(test_cloud PRIVATE ${PROJECT_SOURCE_DIR}/src/cloud)
 # The command is tested as users meet it, and its files are read back by libraries that share no code with it.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME command COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/command)
-set_tests_properties(command PROPERTIES ENVIRONMENT "TERRACUT=$<TARGET_FILE:terracut_cli>;PYTHONDONTWRITEBYTECODE=1")
+set_tests_properties(command PROPERTIES ENVIRONMENT "TERRACUT=$<TARGET_FILE:terracut_program>;PYTHONDONTWRITEBYTECODE=1")

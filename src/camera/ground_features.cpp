@@ -22,7 +22,9 @@ cv::Mat3b shrunk(const cv::Mat3b& image, int shrink) {
 GroundFeatures::GroundFeatures(const WorkingImage& image, const GroundFix& ground, int shrink, bool with_position)
     : texture_(shrunk(image.fine, shrink), kLevels),
       plane_(ground.resized(shrunk_size(image.fine.size(), shrink))),
-      position_gain_(with_position ? 0.4F : 0) {}
+      position_gain_(with_position ? 0.4F : 0),
+      users_(image.features),
+      shrink_(shrink) {}
 
 cv::Vec3f GroundFeatures::ray(cv::Point node) const {
   return plane_.ray(2 * static_cast<float>(node.x) + 0.5F, 2 * static_cast<float>(node.y) + 0.5F);
@@ -42,10 +44,14 @@ void GroundFeatures::describe(cv::Point node, float* out) const {
   const float aside = direction[1] / std::max(-direction[2], 0.03F * direction[0]);
   *out++ = position_gain_ * std::clamp(aside, -12.0F, 12.0F);
   for (int level = 0; level < kLevels; ++level) out = texture_.sample(level, node, out);
+  if (users_.empty()) return;
+  const cv::Point own = node * shrink_ + cv::Point(shrink_, shrink_) / 2;
+  std::copy_n(users_.ptr<float>(std::min(own.y, users_.rows - 1), std::min(own.x, users_.cols - 1)), users_.channels(),
+              out);
 }
 
 Scene GroundFeatures::scene_of(cv::Rect nodes) const {
-  return texture_.scene_of(nodes, kDimension, [this](cv::Point node, float* out) { describe(node, out); });
+  return texture_.scene_of(nodes, dimension(), [this](cv::Point node, float* out) { describe(node, out); });
 }
 
 void GroundFeatures::vary(float* features, bool obstacle, Random& random) {

@@ -10,11 +10,13 @@ namespace terracut {
 class GroundFeatures {
  public:
   static constexpr int kLevels = 5;
+  /// Ours. Those of the user follow them.
   static constexpr int kDimension = 1 + kLevels * TexturePyramid::kChannels;
 
   /// With a `shrink` above 1 the image is first made that many times smaller, to look as it would from further away.
   GroundFeatures(const WorkingImage& image, const GroundFix& ground, int shrink, bool with_position);
 
+  int dimension() const { return kDimension + (users_.empty() ? 0 : users_.channels()); }
   cv::Size size() const { return texture_.size(); }
   /// How far a node's ray points below the horizon, as drop over distance.
   float descent(cv::Point node) const { return -ray(node)[2] / ray(node)[0]; }
@@ -35,6 +37,8 @@ class GroundFeatures {
   TexturePyramid texture_;
   GroundSurface plane_;
   float position_gain_;
+  cv::Mat users_;
+  int shrink_;
 };
 
 }  // namespace terracut

@@ -21,8 +21,8 @@ class Placer {
     return surface_.point_at(at.x, at.y, static_cast<float>(result_.range.depth_at(disparity_(pixel))));
   }
 
-  std::uint8_t code(cv::Point pixel) const { return result_.mask(full(pixel)); }
-  std::uint8_t confidence(cv::Point pixel) const { return result_.confidence(full(pixel)); }
+  std::uint8_t code(cv::Point pixel) const { return result_.rectified_mask(full(pixel)); }
+  std::uint8_t confidence(cv::Point pixel) const { return result_.rectified_confidence(full(pixel)); }
 
   /// Whether range, where there is any, agrees that the pixel shows something at that depth.
   bool could_be_at(cv::Point pixel, float depth) const {
@@ -53,7 +53,8 @@ class Placer {
  private:
   cv::Point full(cv::Point pixel) const {
     const int step = result_.range.step;
-    return {std::min(pixel.x * step, result_.mask.cols - 1), std::min(pixel.y * step, result_.mask.rows - 1)};
+    return {std::min(pixel.x * step, result_.rectified_mask.cols - 1),
+            std::min(pixel.y * step, result_.rectified_mask.rows - 1)};
   }
 
   const Segmentation& result_;

@@ -40,7 +40,10 @@ bool has_moved(const std::vector<float>& before, const std::vector<float>& now) 
 class GroundStudent : public Student {
  public:
   GroundStudent(CameraModel& model, const SegmenterOptions& options)
-      : learner_(take_learner(model, {2, GroundFeatures::kDimension, {kHiddenUnits}, TexturePyramid::kEdgeFeatures})),
+      : learner_(take_learner(model, {2,
+                                      GroundFeatures::kDimension + static_cast<int>(model.features.mean.size()),
+                                      {kHiddenUnits},
+                                      TexturePyramid::kEdgeFeatures})),
         memory_(std::exchange(model.memory, {})),
         options_(options),
         seed_(model.seed) {
@@ -98,7 +101,7 @@ class GroundStudent : public Student {
     if (!view.ground) return;
     const Notes& notes = notes_of(view);
     const ScaledView distant(view, *view.ground, options_.uses(Part::kShrinking) ? 2 : 1, options_);
-    Example drawn{{.nodes = Features::dense(0, GroundFeatures::kDimension)}};
+    Example drawn{{.nodes = Features::dense(0, distant.features.dimension())}};
     for (const ScaledView* scaled : {&notes.whole, &distant})
       scaled->draw_nodes(options_.uses(Part::kHorizon), random, drawn);
     Replay fresh;

@@ -5,6 +5,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "terracut/base/error.hpp"
+#include "terracut/camera/rectifier.hpp"
 
 namespace terracut {
 namespace {
@@ -52,14 +53,7 @@ cv::Mat1f match_stereo(const cv::Mat3b& left, const cv::Mat3b& right) {
 
 /// Takes the middle sample of each fine pixel, since a mean across an edge would be a point in mid-air.
 template <class ToDisparity>
-cv::Mat1f sample(const cv::Mat& values, std::string_view kind, const WorkingImage& image, ToDisparity to_disparity) {
-  if (values.type() != CV_32FC1) throw InputError("{} must be one channel of floats", kind);
-  if (values.size() != image.full_size) {
-    throw InputError(
-        "the {} image is {}x{} and the colour image {}x{}, so they are not aligned: record {} that is "
-        "registered to the colour camera",
-        kind, values.cols, values.rows, image.full_size.width, image.full_size.height, kind);
-  }
+cv::Mat1f sample(const cv::Mat& values, const WorkingImage& image, ToDisparity to_disparity) {
   cv::Mat1f disparity(image.fine.size());
   for (int y = 0; y < disparity.rows; ++y) {
     const auto* row = values.ptr<float>(std::min(y * image.step + image.step / 2, values.rows - 1));
@@ -81,22 +75,61 @@ Rig fine_rig(const Frame& frame, const WorkingImage& image) {
           rig.baseline_m, image.fine.size()};
 }
 
+/// Rectified cameras may differ in their principal points, as Middlebury's do.
+double disparity_offset(const Rig& rig) {
+  return rig.left && rig.right && rig.left->distortion.empty() ? rig.right->matrix(0, 2) - rig.left->matrix(0, 2) : 0;
+}
+
+/// At a thousandth of its size, every obstacle would be a step that the robot can take.
+void check_scale(const RangeImage& range) {
+  constexpr double kNearestM = 0.05;
+  constexpr double kFarthestM = 200;
+  const int measured = cv::countNonZero(range.disparity);
+  const int too_near = cv::countNonZero(range.disparity > range.depth_at(kNearestM));
+  const int too_far = measured - cv::countNonZero(range.disparity > range.depth_at(kFarthestM));
+  if (std::max(too_near, too_far) <= 0.9 * measured) return;
+  throw InputError(
+      "nearly all depth is {} m, as if it were 1000 times too {}: give the metres in its unit with --depth-scale",
+      too_near > too_far ? fmt::format("under {}", kNearestM) : fmt::format("over {}", kFarthestM),
+      too_near > too_far ? "small" : "large");
+}
+
+double share_matched(const Frame& frame) {
+  const std::shared_ptr<const Rectifier> rectifier = Rectifier::of(frame, nullptr);
+  const Frame ideal = rectifier ? rectifier->rectify(frame) : frame;
+  const WorkingImage image = WorkingImage::of(ideal.left);
+  cv::Mat1f disparity = match_stereo(image.fine, WorkingImage::of(ideal.right).fine);
+  cv::Mat1f seen(disparity.size(), 1e-3F);
+  for (cv::Mat1f* values : {&disparity, &seen}) rectifier ? rectifier->hide_unseen(*values, image.step) : void();
+  return cv::countNonZero(disparity > 1) / (1.0 + cv::countNonZero(seen));
+}
+
 }  // namespace
 
+Pairing find_pairing(const Frame& frame) {
+  if (frame.right.empty()) return Pairing::kAsStated;
+  frame.validate();
+  const double stated = share_matched(frame);
+  const bool raw = frame.rig && frame.rig->right;
+  if (raw && share_matched({frame.left, frame.right}) > 0.05 + 1.1 * stated) return Pairing::kRectifiedAlready;
+  const bool swapped =
+      stated < 0.4 && share_matched({.left = frame.right, .right = frame.left, .rig = frame.rig}) > 0.2 + 1.5 * stated;
+  return swapped ? Pairing::kSwapped : Pairing::kAsStated;
+}
+
 RangeImage measure_range(const Frame& frame, const WorkingImage& image, std::optional<double> max_range_m) {
+  frame.validate();
   RangeImage range{.rig = fine_rig(frame, image), .step = image.step};
   range.metric = range.rig.baseline_m > 0;
   if (!frame.depth_m.empty()) {
     range.metric = true;
     range.rig.baseline_m = std::max(range.rig.baseline_m, kNominalBaselineM);
-    range.disparity = sample(frame.depth_m, "depth", image, [&](float depth) { return range.depth_at(depth); });
+    range.disparity = sample(frame.depth_m, image, [&](float depth) { return range.depth_at(depth); });
+    check_scale(range);
   } else if (!frame.disparity.empty()) {
-    range.disparity = sample(frame.disparity, "disparity", image, [&](float pixels) { return pixels / image.step; });
+    const double offset = frame.rig ? disparity_offset(*frame.rig) : 0;
+    range.disparity = sample(frame.disparity, image, [&](float pixels) { return (pixels + offset) / image.step; });
   } else if (!frame.right.empty()) {
-    if (frame.right.size() != frame.left.size()) {
-      throw InputError("the left image is {}x{}, but the right one is {}x{}", frame.left.cols, frame.left.rows,
-                       frame.right.cols, frame.right.rows);
-    }
     range.disparity = match_stereo(image.fine, WorkingImage::of(frame.right).fine);
   }
   if (!range.metric) range.rig.baseline_m = 1;

@@ -7,6 +7,7 @@
 #include "student.hpp"
 #include "terracut/base/error.hpp"
 #include "terracut/base/stopwatch.hpp"
+#include "user_features.hpp"
 
 namespace terracut {
 namespace {
@@ -57,6 +58,18 @@ void hide_body(const cv::Mat1b& body, cv::Mat image) {
   image.setTo(0, sized);
 }
 
+void to_users_grid(const Rectifier* rectifier, const cv::Mat1b& body, Segmentation& result) {
+  const cv::Mat1b hidden = rectifier != nullptr ? rectifier->to_rectified(body) : body;
+  result.rectified_mask = result.mask;
+  result.rectified_confidence = result.confidence;
+  if (rectifier != nullptr) result.rectified_from_raw = rectifier->rectified_from_raw();
+  for (cv::Mat1b* output : {&result.mask, &result.teacher, &result.confidence}) {
+    if (!hidden.empty()) output->setTo(0, hidden);
+    if (rectifier != nullptr) *output = rectifier->to_raw(*output);
+    if (rectifier != nullptr && !body.empty()) output->setTo(0, body);
+  }
+}
+
 /// Without a stated height, the last one seen by the same camera keeps a table top or the foot of a cliff from
 /// being taken for the ground.
 Mounting mounting_for(const RangeImage& range, const std::optional<GroundFix>& last, Mounting stated) {
@@ -87,14 +100,19 @@ Segmenter::~Segmenter() = default;
 
 Observation Segmenter::observe(const Frame& frame) const {
   Stopwatch watch;
-  Observation observation{WorkingImage::of(frame.left)};
   const cv::Mat1b& body = options_.robot.body;
+  frame.validate();
   if (!body.empty() && body.size() != frame.left.size()) {
     throw InputError("the body mask is {}x{}, but the image is {}x{}", body.cols, body.rows, frame.left.cols,
                      frame.left.rows);
   }
-  observation.range = measure_range(frame, observation.image, options_.max_range_m);
-  hide_body(body, observation.range.disparity);
+  const std::shared_ptr<const Rectifier> rectifier = rectifier_for(frame);
+  const Frame ideal = rectifier ? rectifier->rectify(frame) : frame;
+  Observation observation{WorkingImage::of(ideal.left), {}, {}, rectifier};
+  observation.image.features = features_at_nodes(frame.features, frame.left.size(), observation.image, rectifier.get());
+  observation.range = measure_range(ideal, observation.image, options_.max_range_m);
+  if (rectifier) rectifier->hide_unseen(observation.range.disparity, observation.image.step);
+  hide_body(rectifier ? rectifier->to_rectified(body) : body, observation.range.disparity);
   observation.times = {{"range", watch.lap_ms()}};
   return observation;
 }
@@ -102,6 +120,7 @@ Observation Segmenter::observe(const Frame& frame) const {
 Segmentation Segmenter::process(const Observation& observation) {
   require(model_.self_taught, "this model was trained on labelled images, so range cannot teach it: use classify");
   const WorkingImage& image = observation.image;
+  settle_features(image.features);
   const Random random(model_.seed, model_.frames++);
   Stopwatch watch;
   Segmentation result{.range = observation.range, .times = observation.times};
@@ -131,14 +150,16 @@ Segmentation Segmenter::process(const Observation& observation) {
     result.teacher.copyTo(result.mask, result.teacher);
     result.confidence.setTo(255, result.teacher);
   }
-  for (const cv::Mat1b& output : {result.mask, result.teacher, result.confidence})
-    hide_body(options_.robot.body, output);
+  to_users_grid(observation.rectifier.get(), options_.robot.body, result);
   finished("inference");
   return result;
 }
 
-Segmentation Segmenter::classify(const cv::Mat& image) const {
-  const View view = study(WorkingImage::of(image), model_.ground, {});
+Segmentation Segmenter::classify(const cv::Mat& image, const cv::Mat& features) const {
+  Frame{.left = image, .features = features}.validate();
+  WorkingImage working = WorkingImage::of(image);
+  working.features = features_at_nodes(features, image.size(), working, nullptr);
+  const View view = study(working, model_.ground, {});
   Segmentation result;
   paint(model_.knows_two_classes() ? student_->guess(view, Random(model_.seed)) : Guess(), view.image, model_.codes,
         result);
@@ -152,7 +173,7 @@ std::vector<double> Segmenter::train(std::size_t count, const TrainingFrames& fr
     const std::optional<TrainingFrame> frame = frames(index);
     if (!frame) return std::nullopt;
     require(frame->labels.empty() == model_.self_taught, "a model learns from range or from labels, not from both");
-    const auto& [image, range, times] = frame->observation;
+    const auto& [image, range, times, rectifier] = frame->observation;
     const std::optional<GroundFix> ground = grounds[index] = locate(range, std::nullopt, Random(model_.seed, index));
     if (model_.self_taught && !ground) return std::nullopt;
     View view = study(image, ground, ground ? teach_(range, *ground, options_.robot).codes : frame->labels);
@@ -181,8 +202,25 @@ std::optional<GroundFix> Segmenter::locate(const RangeImage& range, const std::o
   return find_ground(range, last, mounting_for(range, last, options_.robot.mounting), random);
 }
 
+std::shared_ptr<const Rectifier> Segmenter::rectifier_for(const Frame& frame) const {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<const Rectifier> last = last_rectifier_;
+  lock.unlock();
+  std::shared_ptr<const Rectifier> rectifier = Rectifier::of(frame, last);
+  lock.lock();
+  return last_rectifier_ = rectifier;
+}
+
+void Segmenter::settle_features(const cv::Mat& features) {
+  if (model_.frames > 0 || features.empty()) return check_features(model_.features, features);
+  require(model_.preset == Preset::kDefault, "only the default preset learns from features of your own");
+  model_.features = fit_features(features);
+  student_ = make_student(model_, options_);
+}
+
 View Segmenter::study(const WorkingImage& image, const std::optional<GroundFix>& ground, const cv::Mat1b& codes) const {
   View view{image, ground, codes.empty() ? Labels() : labels_of(image.to_nodes(codes), model_.codes)};
+  view.image.features = standard_features(model_.features, image.features);
   view.notes = student_->study(view);
   return view;
 }

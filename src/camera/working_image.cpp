@@ -12,19 +12,10 @@ namespace {
 
 constexpr double kFinePixels = 120'000;
 
-void check_image(const cv::Mat& image) {
-  if (std::min(image.cols, image.rows) < kMinImageSide || std::max(image.cols, image.rows) > kMaxImageSide ||
-      image.total() > kMaxImagePixels) {
-    throw InputError("the image is {}x{}, but each side must be {} to {} pixels, and there may be {} in all",
-                     image.cols, image.rows, kMinImageSide, kMaxImageSide, kMaxImagePixels);
-  }
-  if (image.type() != CV_8UC1 && image.type() != CV_8UC3) throw InputError("an image must be 8-bit grey or BGR");
-}
-
 }  // namespace
 
 WorkingImage WorkingImage::of(const cv::Mat& image) {
-  check_image(image);
+  Frame{.left = image}.validate();
   WorkingImage working{.full_size = image.size()};
   const int step = std::max(1, cvRound(std::sqrt(static_cast<double>(image.total()) / kFinePixels)));
   working.step = step;

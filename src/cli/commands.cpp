@@ -1,4 +1,4 @@
-#include "commands.hpp"
+#include "terracut/cli/commands.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -15,6 +15,7 @@ namespace {
 struct Common {
   std::optional<Preset> preset;
   std::uint64_t seed = 0;
+  Extensions extensions;
 };
 
 template <class Value, class Target>
@@ -42,23 +43,29 @@ CLI::Option* add_list(CLI::App& command, const std::string& name, std::vector<Va
   return command.add_option(name, target, help)->delimiter(',')->allow_extra_args(false);
 }
 
-void add_camera_options(CLI::App& command, RecordingOptions& layout, SegmenterOptions& segmenter, Path& body_mask) {
+void add_recording_options(CLI::App& command, RecordingOptions& layout) {
   command.option_defaults()->group("Recording");
-  add_paths(command, "--calib", layout.calibration, "A KITTI calibration, or ROS camera_info for left and right");
+  add_paths(command, "--calib", layout.calibration, "A calibration: one file, two, or their folder");
+  command.add_flag("--rectified", layout.rectified, "The images are rectified already");
   command
       .add_option_function<std::array<double, 4>>(
           "--intrinsics", [&](const auto& lens) { layout.intrinsics = lens; }, "In pixels, in place of a calibration")
       ->delimiter(',')
       ->type_name("FX,FY,CX,CY");
   command.add_option("--baseline", layout.baseline_m, "Between the two cameras")->type_name("METRES");
-  command.add_option("--max-range", segmenter.max_range_m, "Discard all depth beyond this")->type_name("METRES");
+
   command.add_option("--depth-scale", layout.metres_per_depth_unit,
                      "Metres per unit of depth (0.001, or 1 for floats)");
-  add_path(command, "--left", layout.left, "The folder of left images");
-  add_path(command, "--right", layout.right, "The folder of right images");
-  add_path(command, "--rgb", layout.rgb, "The folder of colour images");
-  add_path(command, "--depth", layout.depth, "The folder of depth images");
+  add_path(command, "--left", layout.left, "The folder or topic of  left images");
+  add_path(command, "--right", layout.right, "The folder or topic of  right images");
+  add_path(command, "--rgb", layout.rgb, "The folder or topic of  colour images");
+  add_path(command, "--depth", layout.depth, "The folder or topic of  depth images");
   add_path(command, "--disparity", layout.disparity, "The folder of disparity images");
+}
+
+void add_camera_options(CLI::App& command, RecordingOptions& layout, SegmenterOptions& segmenter, Path& body_mask) {
+  add_recording_options(command, layout);
+  command.add_option("--max-range", segmenter.max_range_m, "Discard all depth beyond this")->type_name("METRES");
   command.option_defaults()->group("Robot");
   Robot& robot = segmenter.robot;
   command.add_option("--step", robot.step_m, "The highest edge that it can cross")
@@ -124,7 +131,8 @@ Job add_demo(CLI::App& command) {
 
 Job add_run(CLI::App& command) {
   auto options = std::make_shared<RunOptions>();
-  add_path(command, "recording", options->recording, "A folder of stereo or depth frames, or a side-by-side video")
+  add_path(command, "recording", options->recording,
+           "A folder of stereo or depth frames, a side-by-side video, or a ROS bag")
       ->required();
   add_path(command, "--out", options->out, "The folder to write to")->required();
   add_list(command, "--write", options->write, "What to write (mask,overlay)")->check(CLI::IsMember(output_kinds()));
@@ -150,6 +158,8 @@ Job add_run(CLI::App& command) {
   return [options](const Progress& progress, const Common& common) {
     options->preset = common.preset;
     options->seed = common.seed;
+    options->layout.open_bag = common.extensions.open_bag;
+    options->open_bag_writer = common.extensions.open_bag_writer;
     return run(*options, progress);
   };
 }
@@ -175,6 +185,7 @@ Job add_train(CLI::App& command) {
   return [options](const Progress& progress, const Common& common) {
     options->training.preset = common.preset.value_or(options->training.preset);
     options->training.seed = common.seed;
+    options->layout.open_bag = common.extensions.open_bag;
     return train(*options, progress);
   };
 }
@@ -200,7 +211,16 @@ Job add_classify(CLI::App& command) {
       command, "--inference", options->classifier.inference,
       {{"cut", InferenceMethod::kCut}, {"lp", InferenceMethod::kLp}, {"none", InferenceMethod::kNone}},
       "For clouds (cut). lp is for small scenes, and none leaves the edges out");
-  return [options](const Progress& progress, const Common& common) {
+  auto scheduler = std::make_shared<std::string>();
+  command.add_option("--scheduler", *scheduler, "Spread the files over the Dask cluster that has this scheduler")
+      ->type_name("ADDRESS");
+  return [options, scheduler](const Progress& progress, const Common& common) {
+    if (!scheduler->empty() && !common.extensions.dispatcher_for) {
+      throw MissingLibrary(
+          "--scheduler needs terracut's Python package. Install it with 'pip install .' in the source folder, and use "
+          "the terracut command that it brings");
+    }
+    if (!scheduler->empty()) options->dispatch = common.extensions.dispatcher_for(*scheduler, progress);
     options->preset = common.preset;
     options->classifier.seed = common.seed;
     return classify(*options, progress);
@@ -220,9 +240,15 @@ Job add_eval(CLI::App& command) {
 }
 
 Job add_info(CLI::App& command) {
-  auto path = std::make_shared<Path>();
-  add_path(command, "path", *path, "A model, cloud, image, calibration or recording")->required();
-  return [path](const Progress& progress, const Common& /*common*/) { return describe(*path, progress); };
+  auto paths = std::make_shared<std::vector<Path>>();
+  auto layout = std::make_shared<RecordingOptions>();
+  add_paths(command, "path", *paths, "A model, cloud, image, recording or calibration, which may be two files")
+      ->required();
+  add_recording_options(command, *layout);
+  return [paths, layout](const Progress& progress, const Common& common) {
+    layout->open_bag = common.extensions.open_bag;
+    return describe(*paths, *layout, progress);
+  };
 }
 
 void add_common_options(CLI::App& command, Common& common, Invocation& invocation) {
@@ -238,9 +264,9 @@ void add_common_options(CLI::App& command, Common& common, Invocation& invocatio
 
 }  // namespace
 
-Invocation parse_arguments(int count, char** arguments) {
+Invocation parse_arguments(std::vector<std::string> arguments, const Extensions& extensions) {
   Invocation invocation;
-  Common common;
+  Common common{.extensions = extensions};
   CLI::App app("Tells ground from everything else, in camera images and in 3D scans.", "terracut");
   app.set_version_flag("--version", "terracut " TERRACUT_VERSION);
   app.require_subcommand(1);
@@ -260,11 +286,14 @@ Invocation parse_arguments(int count, char** arguments) {
   add("classify", "Label clouds or images with a model", add_classify);
   add("eval", "Score a result against the truth", add_eval);
   add("info", "Describe a file or a recording", add_info);
+  const bool bare = arguments.empty();
+  std::ranges::reverse(arguments);
   try {
-    app.parse(count, arguments);
+    app.parse(arguments);
   } catch (const CLI::ParseError& error) {
-    if (count == 1) std::cerr << app.help();
-    return {.wrong_usage = app.exit(error) != 0};
+    std::ostringstream reply;
+    const bool wrong = app.exit(error, reply, reply) != 0;
+    return {.reply = bare ? app.help() : reply.str(), .wrong_usage = wrong};
   }
   return invocation;
 }

@@ -1,145 +1,93 @@
 #include "terracut/io/calibration_file.hpp"
 
-#include <yaml-cpp/yaml.h>
-
-#include <cmath>
-#include <map>
-
+#include "calibration_layouts.hpp"
+#include "terracut/camera/rectifier.hpp"
 #include "text.hpp"
 
 namespace terracut {
 namespace {
 
 constexpr std::size_t kMaxBytes = 1 << 20;
-using Numbers = std::vector<double>;
+/// A longer baseline is taken not to be in metres: where no unit is stated, and where metres are the rule.
+constexpr double kLongestUnstatedM = 1;
+constexpr double kLongestM = 10;
 
-/// From a projection matrix of 3 rows by 4 columns, or a camera matrix of 3 by 3.
-Rig rig_of(const Numbers& matrix) {
-  const std::size_t columns = matrix.size() / 3;
-  return {.fx = matrix[0], .fy = matrix[columns + 1], .cx = matrix[2], .cy = matrix[columns + 2]};
+bool projects(const StatedCamera& camera) {
+  return !camera.projection.empty() && camera.projection[0] > 0 && camera.projection[5] > 0;
 }
 
-Rig stereo_rig_of(const Numbers& left, const Numbers& right) {
-  Rig rig = rig_of(left);
-  rig.baseline_m = (left[3] - right[3]) / rig.fx;
-  if (rig.baseline_m == 0) throw InputError("the baseline is zero: both cameras have the same position");
-  return rig;
+Rig rig_of(const StatedCamera& camera, bool projected) {
+  const cv::Matx33d matrix =
+      projected ? cv::Matx34d(camera.projection.data()).get_minor<3, 3>(0, 0) : camera.lens.matrix;
+  return {matrix(0, 0), matrix(1, 1), matrix(0, 2), matrix(1, 2), 0, camera.size, camera.lens};
 }
 
-/// Lines of a name and its numbers.
-class KittiEntries {
- public:
-  explicit KittiEntries(std::string_view text) {
-    for (std::string_view line : split(text, "\r\n")) {
-      const std::string name = lower_case(take_word(line, " \t:=,;\""));
-      const auto [entry, fresh] = words_.try_emplace(name, split(line, " \t:=,;\""));
-      if (!fresh && entry->second != split(line, " \t:=,;\"")) repeated_.push_back(name);
-    }
-  }
-
-  /// The first of the names that is there.
-  std::optional<Numbers> find(std::initializer_list<std::string> names, std::size_t count) const {
-    for (const std::string& name : names) {
-      const auto entry = words_.find(lower_case(name));
-      if (entry == words_.end()) continue;
-      if (std::ranges::count(repeated_, entry->first) > 0) throw InputError("{} is given twice, differently", name);
-      Numbers numbers;
-      for (const std::string_view word : entry->second) {
-        const std::optional<double> number = parse<double>(word);
-        if (!number || !std::isfinite(*number)) throw InputError("{} holds '{}', which is not a number", name, word);
-        numbers.push_back(*number);
-      }
-      if (numbers.size() != count) {
-        throw InputError("{} needs {} numbers, with decimal points, but has {}", name, count, numbers.size());
-      }
-      return numbers;
-    }
-    return std::nullopt;
-  }
-
- private:
-  std::map<std::string, std::vector<std::string_view>> words_;
-  std::vector<std::string> repeated_;
-};
-
-Rig parse_kitti(std::string_view text, KittiPair pair) {
-  const KittiEntries entries(text);
-  const auto projection = [&](int camera) {
-    return entries.find({fmt::format("P{}", camera), fmt::format("P_rect_0{}", camera)}, 12);
-  };
-  const int camera = pair == KittiPair::kColour && (projection(2) || projection(3)) ? 2 : 0;
-  const std::optional<Numbers> left = projection(camera);
-  if (!left) {
-    if (const std::optional<Numbers> matrix = entries.find({"cam_K"}, 9)) return rig_of(*matrix);
-    throw InputError("this is neither a KITTI calibration (it has no P2, P_rect_02 or cam_K) nor a ROS camera_info");
-  }
-  const std::optional<Numbers> right = projection(camera + 1);
-  Rig rig = right ? stereo_rig_of(*left, *right) : rig_of(*left);
-  if (const std::optional<Numbers> size = entries.find({fmt::format("S_rect_0{}", camera)}, 2)) {
-    rig.size = {cvRound((*size)[0]), cvRound((*size)[1])};
+/// Its baseline is in the file's unit.
+Rig stereo_rig_of(const StatedCamera& left, const StatedCamera& right) {
+  const bool projected = projects(left) && projects(right);
+  Rig rig = rig_of(left, projected);
+  rig.right = right.lens;
+  const cv::Affine3d left_from_right = left.pose.inv() * right.pose;
+  if (projected && left.projection[3] == right.projection[3] && left.projection[7] != right.projection[7])
+    throw InputError("the cameras are not side by side");
+  rig.baseline_m =
+      projected ? (left.projection[3] - right.projection[3]) / rig.fx
+                : align_cameras(left_from_right.rotation(), left_from_right.translation(), *rig.left, *rig.right);
+  if (rig.baseline_m == 0) {
+    throw InputError(
+        "the baseline is zero: both cameras have the same position, as when each is calibrated alone. Calibrate them "
+        "as a pair");
   }
   return rig;
 }
 
-struct CameraInfo {
-  Numbers matrix;  ///< The projection if there is one, and otherwise the camera matrix.
-  cv::Size size;
-};
-
-CameraInfo parse_camera_info(std::string_view text) {
-  // OpenCV's first line is not valid YAML.
-  if (text.starts_with("%YAML:")) take_word(text, "\n");
-  try {
-    const YAML::Node root = YAML::Load(std::string(text));
-    const bool projects = root["projection_matrix"].IsDefined();
-    const char* name = projects ? "projection_matrix" : "camera_matrix";
-    CameraInfo info{root[name]["data"].as<Numbers>(),
-                    {root["image_width"].as<int>(0), root["image_height"].as<int>(0)}};
-    if (info.matrix.size() != (projects ? 12 : 9)) throw InputError("{} has {} numbers", name, info.matrix.size());
-    return info;
-  } catch (const YAML::Exception& error) {
-    throw InputError("this is not a valid ROS camera_info ({})", error.what());
-  }
+bool is_ideal(const Lens& lens, const Rig& rig) {
+  const cv::Matx33d matrix(rig.fx, 0, rig.cx, 0, rig.fy, rig.cy, 0, 0, 1);
+  return !lens.fisheye && std::ranges::count(lens.distortion, 0) == std::ssize(lens.distortion) &&
+         cv::norm(lens.matrix - matrix) < 0.01 && cv::norm(lens.rectified_from_raw - cv::Matx33d::eye()) < 1e-6;
 }
 
-std::string read_text(const Path& path) {
-  const std::string bytes = read_file(path, kMaxBytes + 1);
-  if (bytes.size() > kMaxBytes) throw InputError("it is over {} bytes, too large for a calibration", kMaxBytes);
-  if (bytes.find('\0') != std::string::npos) throw InputError("a calibration must be UTF-8 text");
-  return std::string(without_byte_order_mark(bytes));
+Calibration calibration_of(const StatedCameras& cameras) {
+  const StatedCamera& left = cameras.left;
+  Calibration result{cameras.layout, cameras.right ? stereo_rig_of(left, *cameras.right) : rig_of(left, projects(left)),
+                     cameras.metres_per_depth_unit};
+  Rig& rig = result.rig;
+  rig.baseline_m *= cameras.metres_per_unit.value_or(1);
+  rig.validate();
+  if (is_ideal(*rig.left, rig) && is_ideal(rig.right.value_or(*rig.left), rig)) rig.left = rig.right = std::nullopt;
+  if (rig.baseline_m > (cameras.metres_per_unit ? kLongestM : kLongestUnstatedM)) {
+    result.caveat = fmt::format(
+        "the calibration's baseline of {:.6g} has no unit, and is too long to be metres: give --baseline METRES",
+        std::exchange(rig.baseline_m, 0));
+  }
+  return result;
 }
 
-Rig parse_files(std::span<const Path> paths, KittiPair pair) {
-  const std::string text = read_text(paths[0]);
-  if (text.find("camera_matrix") == std::string::npos) {
-    if (paths.size() > 1) throw InputError("two calibration files must be the ROS camera_info of left and right");
-    return parse_kitti(text, pair);
-  }
-  const CameraInfo left = parse_camera_info(text);
-  Rig rig = rig_of(left.matrix);
-  if (paths.size() > 1) {
-    const CameraInfo right = about_file(paths[1], [&] { return parse_camera_info(read_text(paths[1])); });
-    if (left.matrix.size() != 12 || right.matrix.size() != 12) throw InputError("stereo needs a projection_matrix");
-    rig = stereo_rig_of(left.matrix, right.matrix);
-  }
-  rig.size = left.size;
-  return rig;
+Entries entries_of(std::string_view text) {
+  if (text.size() > kMaxBytes) throw InputError("it is over {} bytes, too large for a calibration", kMaxBytes);
+  return Entries(text);
 }
 
 }  // namespace
 
 bool is_calibration_file(const Path& path) {
-  const std::string extension = extension_of(path);
-  return extension == ".txt" || extension == ".yaml" || extension == ".yml";
+  return std::ranges::count(split(".txt .yaml .yml .xml .conf"), extension_of(path)) > 0;
 }
 
-Rig read_calibration(std::span<const Path> paths, KittiPair pair) {
+Calibration parse_calibration(std::span<const std::string> texts, const CalibrationHints& hints) {
+  require(texts.size() == 1 || texts.size() == 2, "a calibration is one file or two, not {}", texts.size());
+  std::vector<Entries> files;
+  for (const std::string& text : texts) files.push_back(entries_of(text));
+  return calibration_of(read_layout(files, hints));
+}
+
+Calibration read_calibration(std::span<const Path> paths, const CalibrationHints& hints) {
   require(paths.size() == 1 || paths.size() == 2, "a calibration is one file or two, not {}", paths.size());
-  return about_file(paths[0], [&] {
-    const Rig rig = parse_files(paths, pair);
-    rig.validate();
-    return rig;
-  });
+  std::vector<Entries> files;
+  for (const Path& path : paths)
+    files.push_back(about_file(path, [&] { return entries_of(read_file(path, kMaxBytes + 1)); }));
+  const Path names = paths.size() == 1 ? paths[0] : Path(paths[0].string() + " and " + paths[1].string());
+  return about_file(names, [&] { return calibration_of(read_layout(files, hints)); });
 }
 
 std::string encode_calibration(const Rig& rig) {

@@ -5,8 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <random>
+
+#include "text.hpp"
 
 namespace terracut {
 namespace fs = std::filesystem;
@@ -92,7 +95,11 @@ std::vector<Path> list_files(const Path& folder, bool (*wanted)(const Path&), bo
   } catch (const fs::filesystem_error& error) {
     throw InputError("{}: {}", folder.string(), error.code().message());
   }
+  // Names that are times in seconds may differ in their number of decimals.
+  const auto time_in = [](const Path& file) { return parse<double>(file.stem().native()).value_or(HUGE_VAL); };
   std::ranges::sort(files, [](const Path& a, const Path& b) { return naturally_before(a.native(), b.native()); });
+  if (!recursive && std::ranges::all_of(files, [&](const Path& file) { return std::isfinite(time_in(file)); }))
+    std::ranges::stable_sort(files, {}, time_in);
   return files;
 }
 

@@ -3,18 +3,18 @@
 #include <opencv2/core.hpp>
 
 #include "codecs.hpp"
+#include "mapped_file.hpp"
 #include "terracut/camera/frame.hpp"
 
 namespace terracut {
 namespace {
 
-cv::Mat read_image(const Path& path, bool indices) {
+cv::Mat read_any(const Path& path, bool indices) {
   return about_file(path, [&] {
-    const std::string bytes = read_file(path);
-    if (bytes.starts_with("\xFF\xD8")) return decode_jpeg(bytes);
-    if (bytes.starts_with("\x89PNG")) return decode_png(bytes, indices);
+    const MappedFile file(path);
+    const std::string_view bytes = file.bytes();
     if (bytes.starts_with("II") || bytes.starts_with("MM")) return decode_tiff(path);
-    throw InputError("{}", bytes.empty() ? "the file is empty" : "this is not a JPEG, PNG or TIFF image");
+    return indices && bytes.starts_with("\x89PNG") ? decode_png(bytes, true) : decode_image(bytes);
   });
 }
 
@@ -35,13 +35,25 @@ bool is_image_file(const Path& path) {
 }
 
 ImageFormat read_image_format(const Path& path) {
-  const cv::Mat image = read_image(path, false);
+  const cv::Mat image = read_image(path);
   return {image.size(), image.channels(), static_cast<int>(8 * image.elemSize1())};
 }
 
+cv::Mat read_image(const Path& path) { return read_any(path, false); }
+
+cv::Mat decode_image(std::string_view bytes) {
+  if (bytes.starts_with("\xFF\xD8")) return decode_jpeg(bytes);
+  if (bytes.starts_with("\x89PNG")) return decode_png(bytes, false);
+  throw InputError("{}", bytes.empty() ? "the file is empty" : "this is not a JPEG, PNG or TIFF image");
+}
+
 cv::Mat read_picture(const Path& path) {
-  cv::Mat image = read_image(path, false);
-  if (image.depth() == CV_32F) throw InputError("{}: a picture must have 8 or 16 bits, not floats", path.string());
+  return about_file(path, [&] { return picture_in(read_image(path)); });
+}
+
+cv::Mat picture_in(const cv::Mat& original) {
+  cv::Mat image = original;
+  if (image.depth() == CV_32F) throw InputError("a picture must have 8 or 16 bits, not floats");
   if (image.depth() == CV_16U) {
     // Cameras with 10 or 12 bits leave the top ones empty.
     const double brightest = cv::norm(image, cv::NORM_INF);
@@ -54,7 +66,7 @@ cv::Mat1b read_labels(const Path& path) {
   if (read_file(path, 2) == "\xFF\xD8") {
     throw InputError("{}: JPEG does not keep exact values, so labels must be PNG", path.string());
   }
-  const cv::Mat image = read_image(path, true);
+  const cv::Mat image = read_any(path, true);
   std::vector<cv::Mat> channels;
   cv::split(image, channels);
   for (const cv::Mat& channel : channels) {
@@ -68,14 +80,14 @@ cv::Mat1b read_labels(const Path& path) {
   return channels[0];
 }
 
-cv::Mat1f read_measurements(const Path& path, std::optional<double> scale, double integer_scale) {
-  cv::Mat image = read_image(path, false);
+cv::Mat1f measurements_in(const cv::Mat& image, std::optional<double> scale, double integer_scale) {
   if (image.channels() != 1 || (image.depth() == CV_8U && !scale)) {
-    throw InputError("{}: this is a picture, where one channel of 16 bits or floats is needed", path.string());
+    throw InputError("this is a picture, where one channel of 16 bits or floats is needed");
   }
-  if (image.depth() == CV_16U) image.setTo(0, image == 65535);
+  if (image.depth() == CV_32F && !scale) return image;
   cv::Mat1f values;
   image.convertTo(values, CV_32F, scale.value_or(image.depth() == CV_16U ? integer_scale : 1));
+  if (image.depth() == CV_16U) values.setTo(0, image == 65535);
   return values;
 }
 

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "mapped_file.hpp"
 #include "values.hpp"
 
 namespace nlohmann {
@@ -57,8 +58,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rig, fx, fy, cx, cy, baseline_m, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroundFix, plane, rig)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Replay, rows, offered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroundMemory, replay, thumbnail, colours)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CameraModel, preset, codes, self_taught, seed, frames, taught, ground, histogram,
-                                   learner, memory)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CameraModel, preset, codes, self_taught, seed, frames, taught, ground, features,
+                                   histogram, learner, memory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttributeRange, name, mean, spread)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CloudModel, preset, codes, label_field, objects, voxel_size, spacing, attributes,
                                    spin_basis, standardiser, kernel, network)
@@ -66,6 +67,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CloudModel, preset, codes, label_field, objec
 namespace {
 
 constexpr std::string_view kMagic = "TERRACUT";
+constexpr std::size_t kMaxBytes = 150 << 20;
 constexpr std::size_t kVersionAt = 8;
 constexpr std::size_t kChecksumAt = 12;
 constexpr std::size_t kBodyAt = 16;
@@ -74,7 +76,32 @@ std::uint32_t checksum(std::string_view bytes) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data() + kBodyAt), bytes.size() - kBodyAt);
 }
 
-ModelFile decode(std::string_view bytes) {
+/// The CBOR reader calls itself for each level, so a crafted file could overflow the stack.
+struct DepthCheck : json::json_sax_t {
+  int depth = 0;
+
+  bool start_object(std::size_t /*size*/) override { return ++depth < 16; }
+  bool start_array(std::size_t /*size*/) override { return ++depth < 16; }
+  bool end_object() override { return depth-- > 0; }
+  bool end_array() override { return depth-- > 0; }
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
+  bool string(string_t& /*value*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool key(string_t& /*value*/) override { return true; }
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const json::exception& /*error*/) override {
+    return false;
+  }
+};
+
+}  // namespace
+
+ModelFile decode_model(std::string_view bytes) {
+  if (!bytes.starts_with(kMagic)) throw InputError("this is not a terracut model");
+  if (bytes.size() > kMaxBytes) throw InputError("it is over {} bytes, too large for a model", kMaxBytes);
   if (bytes.size() < kBodyAt) throw InputError("the model is cut short");
   const auto version = load<std::uint32_t>(bytes, kVersionAt);
   if (version > kModelFormatVersion) {
@@ -85,6 +112,9 @@ ModelFile decode(std::string_view bytes) {
     throw InputError("the model is cut short or was altered: its checksum is wrong");
   }
   try {
+    DepthCheck check;
+    if (!json::sax_parse(bytes.substr(kBodyAt), &check, json::input_format_t::cbor))
+      throw InputError("the model is damaged");
     const json body = json::from_cbor(bytes.substr(kBodyAt));
     if (body.contains("camera")) return {version, body.at("camera").get<CameraModel>()};
     return {version, body.at("cloud").get<CloudModel>()};
@@ -93,20 +123,17 @@ ModelFile decode(std::string_view bytes) {
   }
 }
 
-}  // namespace
-
 bool is_model_file(const Path& path) {
   return std::filesystem::is_regular_file(path) && read_file(path, kMagic.size()) == kMagic;
 }
 
 ModelFile read_model(const Path& path) {
-  return about_file(path, [&] {
-    if (read_file(path, kMagic.size()) != kMagic) throw InputError("this is not a terracut model");
-    return decode(read_file(path));
-  });
+  return about_file(path, [&] { return decode_model(MappedFile(path).bytes()); });
 }
 
-void write_model(const Path& path, const Model& model) {
+void write_model(const Path& path, const Model& model) { write_file(path, encode_model(model), true); }
+
+std::string encode_model(const Model& model) {
   json body;
   std::visit([&](const auto& held) { body[std::holds_alternative<CameraModel>(model) ? "camera" : "cloud"] = held; },
              model);
@@ -115,7 +142,7 @@ void write_model(const Path& path, const Model& model) {
   json::to_cbor(body, bytes);
   store(bytes, kVersionAt, kModelFormatVersion);
   store(bytes, kChecksumAt, checksum(bytes));
-  write_file(path, bytes, true);
+  return bytes;
 }
 
 }  // namespace terracut

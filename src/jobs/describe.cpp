@@ -2,9 +2,9 @@
 
 #include "inputs.hpp"
 #include "labels.hpp"
-#include "rig_finder.hpp"
 #include "terracut/io/cloud_file.hpp"
 #include "terracut/io/image_file.hpp"
+#include "terracut/jobs/rig_finder.hpp"
 
 namespace terracut {
 namespace {
@@ -78,15 +78,19 @@ Json describe_cloud(const Path& path, const Progress& progress) {
 Json describe_rig(const Rig& rig) {
   Json json = {{"focal_px", rig.fx}, {"fy_px", rig.fy}, {"cx_px", rig.cx}, {"cy_px", rig.cy}};
   json["baseline_m"] = rig.baseline_m > 0 ? Json(rig.baseline_m) : Json();
+  json["rectified"] = !rig.left;
+  if (rig.left)
+    json.update({{"lens", rig.left->fisheye ? "fisheye" : "pinhole"}, {"distortion", rig.left->distortion}});
   if (!rig.size.empty()) json.update({{"width", rig.size.width}, {"height", rig.size.height}});
   return json;
 }
 
-Json describe_recording(const Path& path) {
-  const std::unique_ptr<FrameSource> source = open_recording(path);
+Json describe_recording(const Path& path, const RecordingOptions& layout, const Progress& progress) {
+  const std::unique_ptr<FrameSource> source = open_recording(path, layout);
   Frame frame;
   std::size_t frames = 0;
   while (const std::optional<PendingFrame> pending = source->next()) {
+    progress.check();
     if (frames++ == 0) about_file(path, [&] { pending->load(frame); });
   }
   Json json = {{"kind", "recording"},
@@ -98,30 +102,39 @@ Json describe_recording(const Path& path) {
                                                        : "disparity"},
                {"calibrated", frame.rig.has_value()}};
   if (frame.rig) json.update(describe_rig(*frame.rig));
+  if (!source->caveat().empty()) json["warning"] = source->caveat();
   return json;
 }
 
 Json describe_calibration(const std::vector<Path>& files) {
-  Json json = {{"kind", "calibration"}};
-  json.update(describe_rig(read_calibration(files)));
+  const Calibration calibration = read_calibration(files);
+  Json json = {{"kind", "calibration"}, {"layout", calibration.layout}};
+  json.update(describe_rig(calibration.rig));
+  if (calibration.metres_per_depth_unit) json["depth_scale"] = *calibration.metres_per_depth_unit;
+  if (!calibration.caveat.empty()) json["warning"] = calibration.caveat;
   return json;
 }
 
-Json describe_any(const Path& path, const Progress& progress) {
+Json describe_any(const std::vector<Path>& paths, const RecordingOptions& layout, const Progress& progress) {
+  if (paths.size() != 1) return describe_calibration(paths);
+  const Path& path = paths[0];
   if (!std::filesystem::exists(path)) throw InputError("{}: no such file or folder", path.string());
-  if (is_recording(path)) return describe_recording(path);
-  if (std::filesystem::is_directory(path)) {
-    const std::vector<Path> files = find_calibration(path);
-    if (files.empty())
-      throw InputError("{}: the folder is no recording, and holds no calibration. Name a file", path.string());
-    return describe_calibration(files);
-  }
+  const std::vector<Path> calibration =
+      std::filesystem::is_directory(path) && layout.calibration.empty() ? find_calibration(path) : std::vector<Path>();
+  // EuRoC's two calibrations lie in folders named as its cameras' are.
+  const bool only_calibration =
+      calibration.size() == 2 && list_files(calibration[0].parent_path(), is_image_file, true).empty();
+  if (only_calibration) return describe_calibration(calibration);
+  if (is_recording(path, layout)) return describe_recording(path, layout, progress);
+  if (!calibration.empty()) return describe_calibration(calibration);
+  if (std::filesystem::is_directory(path))
+    throw InputError("{}: the folder is no recording, and holds no calibration. Name a file", path.string());
   if (is_model_file(path)) return describe_model(path);
-  if (is_cloud_file(path)) return describe_cloud(path, progress);
-  if (is_calibration_file(path)) return describe_calibration({path});
+  if (is_cloud_file(path) || (extension_of(path) == ".csv")) return describe_cloud(path, progress);
+  if (is_calibration_file(path)) return describe_calibration(find_calibration(path));
   if (!is_image_file(path)) {
-    throw InputError("{}: this is no model, cloud (PLY, LAS, LAZ), image, video or calibration (.txt, .yaml)",
-                     path.string());
+    throw InputError("{}: this is no model, cloud ({}), image, video, bag or calibration", path.string(),
+                     kCloudFormats);
   }
   const ImageFormat image = read_image_format(path);
   return {{"kind", "image"},
@@ -143,8 +156,8 @@ std::string plain(const Json& value) {
 
 }  // namespace
 
-Summary describe(const Path& path, const Progress& progress) {
-  Summary summary{.data = describe_any(path, progress)};
+Summary describe(const std::vector<Path>& paths, const RecordingOptions& layout, const Progress& progress) {
+  Summary summary{.data = describe_any(paths, layout, progress)};
   for (const auto& [key, value] : summary.data.items()) summary.text += fmt::format("{:<19}{}\n", key, plain(value));
   return summary;
 }

@@ -10,12 +10,13 @@ namespace terracut {
 namespace {
 
 constexpr double kVideoFramesPerSecond = 10;
+constexpr std::string_view kBagName = "results.mcap";
 constexpr std::string_view kVideoName = "video.mp4";
 
 }  // namespace
 
 std::vector<std::string> output_kinds() {
-  return {"mask", "overlay", "teacher", "confidence", "map", "cloud", "video"};
+  return {"mask", "overlay", "teacher", "confidence", "map", "cloud", "video", "bag"};
 }
 
 FrameOutputs::FrameOutputs(const RunOptions& options, OutputPlan& plan) : options_(options) {
@@ -25,9 +26,15 @@ FrameOutputs::FrameOutputs(const RunOptions& options, OutputPlan& plan) : option
     require(std::ranges::count(known, kind) > 0, "cannot write '{}': choose from {}", kind, fmt::join(known, ", "));
   }
   for (const std::string& kind : known) {
-    if (options_.writes(kind))
+    if (options_.writes(kind) && kind != "bag")
       plan.claim(kind == "video" ? options.out / kVideoName : options.out / kind / "*", options.recording);
   }
+  if (!options.writes("bag")) return;
+  if (!options.open_bag_writer)
+    throw MissingLibrary(
+        "bags are written by terracut's Python package: install it, and use the terracut command that it brings");
+  plan.claim(options.out / kBagName, options.recording);
+  bag_ = options.open_bag_writer(options.out / kBagName);
 }
 
 cv::Mat3b FrameOutputs::write(const std::string& name, const cv::Mat& image, const Segmentation& result) const {
@@ -41,7 +48,14 @@ cv::Mat3b FrameOutputs::write(const std::string& name, const cv::Mat& image, con
                                                                    {"teacher", result.teacher},
                                                                    {"confidence", result.confidence},
                                                                    {"overlay", tinted}}) {
-    if (options_.writes(kind)) write_file(out / kind / (name + ".png"), encode_png(picture));
+    if (!options_.writes(kind)) continue;
+    const Path path = out / kind / (name + ".png");
+    // A user's own labels are often in a folder of just this name.
+    if (std::filesystem::exists(path) && !is_our_png(path)) {
+      throw OutputError("{} exists and was not written by terracut, so it is not replaced: choose another --out",
+                        path.string());
+    }
+    write_file(path, encode_png(picture));
   }
   if (options_.writes("map")) write_map(out / "map", name, map);
   if (options_.writes("cloud")) write_file(out / "cloud" / (name + ".ply"), encode_points(make_points(result)));
@@ -54,7 +68,8 @@ void FrameOutputs::write_unknown(const std::string& name, cv::Size size) const {
   write(name, unknown, {.mask = unknown, .teacher = unknown, .confidence = unknown});
 }
 
-void FrameOutputs::add_to_video(const cv::Mat3b& frame) {
+void FrameOutputs::add_in_order(const std::string& name, const Segmentation& result, const cv::Mat3b& frame) {
+  if (bag_) bag_->add(name, result, options_.segmenter.robot, options_.map);
   if (frame.empty()) return;
   if (!video_) video_.emplace(options_.out / kVideoName, frame.size(), kVideoFramesPerSecond);
   video_->add(frame);
@@ -62,6 +77,7 @@ void FrameOutputs::add_to_video(const cv::Mat3b& frame) {
 
 void FrameOutputs::finish() {
   if (video_) video_->finish();
+  if (bag_) bag_->finish();
 }
 
 }  // namespace terracut

@@ -18,12 +18,13 @@ class FrameOutputs {
   void write_unknown(const std::string& name, cv::Size size) const;
 
   /// These take their turn.
-  void add_to_video(const cv::Mat3b& frame);
+  void add_in_order(const std::string& name, const Segmentation& result, const cv::Mat3b& video_frame);
   void finish();
 
  private:
   const RunOptions& options_;
   std::optional<VideoWriter> video_;
+  std::unique_ptr<ResultSink> bag_;
 };
 
 }  // namespace terracut

@@ -3,17 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "rig_finder.hpp"
+#include "checked_source.hpp"
 #include "terracut/io/image_file.hpp"
 #include "terracut/io/video_file.hpp"
+#include "terracut/jobs/rig_finder.hpp"
 
 namespace terracut {
 namespace fs = std::filesystem;
 namespace {
-
-/// KITTI stores disparity in 256ths of a pixel, and depth cameras store millimetres.
-constexpr double kDisparityUnit = 1.0 / 256;
-constexpr double kDepthUnit = 0.001;
 
 enum class Partner { kRight, kDepth, kDisparity };
 
@@ -21,7 +18,7 @@ struct Folders {
   Path images;
   Path partners;
   Partner partner = Partner::kRight;
-  KittiPair pair = KittiPair::kColour;
+  bool grey_pair = false;
 };
 
 Path folder_in(const Path& recording, const Path& given, std::initializer_list<std::string_view> usual) {
@@ -44,8 +41,9 @@ Folders find_folders(const Path& recording, const RecordingOptions& options) {
   if (stereo) return {left, right};
   if (!depth.empty() && options.disparity.empty()) return {colour, depth, Partner::kDepth};
   if (!colour.empty()) return {colour, disparity, Partner::kDisparity};
-  return {folder_in(recording, {}, {"image_0", "image_00"}), folder_in(recording, {}, {"image_1", "image_01"}),
-          Partner::kRight, KittiPair::kGrey};
+  const Path cameras = fs::is_directory(recording / "mav0") ? recording / "mav0" : recording;
+  return {folder_in(cameras, {}, {"image_0", "image_00", "cam0"}),
+          folder_in(cameras, {}, {"image_1", "image_01", "cam1"}), Partner::kRight, true};
 }
 
 /// How long the ending is that all these names share, such as "_cam0". It never starts inside a number.
@@ -68,7 +66,7 @@ long double number_in(const Path& file, std::size_t ending) {
   return std::strtold(stem.substr(first, last + 1 - first).c_str(), nullptr);
 }
 
-/// For each image, the partner of the same name. If there is no such pair at all, it is the one whose number is
+/// For each image, the partner of the same name. If there is none, it is the one whose number is
 /// nearest, so long as that is within half of the usual time between frames.
 std::vector<Path> pair_up(const std::vector<Path>& images, const std::vector<Path>& partners) {
   const std::size_t image_ending = shared_ending(images);
@@ -81,7 +79,7 @@ std::vector<Path> pair_up(const std::vector<Path>& images, const std::vector<Pat
   }
   std::vector<Path> paired(images.size());
   std::ranges::transform(images, paired.begin(), [&](const Path& image) { return by_stem[image.stem()]; });
-  if (!std::ranges::all_of(paired, &Path::empty) || by_number.size() < partners.size()) return paired;
+  if (by_number.size() < partners.size()) return paired;
 
   std::vector<long double> gaps;
   for (std::size_t at = 1; at < images.size(); ++at)
@@ -91,6 +89,7 @@ std::vector<Path> pair_up(const std::vector<Path>& images, const std::vector<Pat
   const long double tolerance = gaps.empty() ? 0.05L : gaps[gaps.size() / 2] / 2;
   for (std::size_t at = 0; at < images.size(); ++at) {
     const long double number = number_in(images[at], image_ending);
+    if (!paired[at].empty() || std::isnan(number)) continue;
     // At most a few lie within the tolerance.
     long double nearest = tolerance;
     for (auto other = by_number.lower_bound(number - tolerance);
@@ -107,10 +106,10 @@ class FolderSource : public FrameSource {
  public:
   FolderSource(const Path& recording, Folders folders, const RecordingOptions& options)
       : folders_(std::move(folders)),
-        depth_unit_(options.metres_per_depth_unit),
+
         images_(list_files(folders_.images, is_image_file)),
         partners_(pair_up(images_, list_files(folders_.partners, is_image_file))),
-        rigs_(recording, options, folders_.pair) {
+        rigs_(options, recording, folders_.grey_pair) {
     if (images_.empty()) throw InputError("{}: the folder has no JPEG, PNG or TIFF images", folders_.images.string());
     if (std::ranges::all_of(partners_, &Path::empty)) {
       throw InputError("{}: no image here has the name or the time of one in {}", folders_.partners.string(),
@@ -141,7 +140,7 @@ class FolderSource : public FrameSource {
   bool has_metres() const override { return folders_.partner == Partner::kDepth || rigs_.has_baseline(); }
 
   std::string caveat() const override {
-    if (folders_.partner != Partner::kDepth || rigs_.has_lens()) return {};
+    if (folders_.partner != Partner::kDepth || rigs_.has_lens()) return rigs_.caveat();
     return "there is no calibration, so the lens is taken to be 70 degrees wide: give --intrinsics FX,FY,CX,CY";
   }
 
@@ -151,14 +150,15 @@ class FolderSource : public FrameSource {
     const Path& partner = partners_[index];
     if (partner.empty()) throw InputError("{} has no image for it", folders_.partners.string());
     if (folders_.partner == Partner::kRight) frame.right = read_picture(partner);
-    if (folders_.partner == Partner::kDepth) frame.depth_m = read_measurements(partner, depth_unit_, kDepthUnit);
-    if (folders_.partner == Partner::kDisparity)
-      frame.disparity = read_measurements(partner, std::nullopt, kDisparityUnit);
-    frame.rig = rigs_.rig_for(images_[index].stem().string());
+    about_file(partner, [&] {
+      if (folders_.partner == Partner::kDepth) frame.depth_m = rigs_.depth_in(read_image(partner));
+      if (folders_.partner == Partner::kDisparity) frame.disparity = RigFinder::disparity_in(read_image(partner));
+    });
+    frame.rig = rigs_.rig_for(frame.left.size(), images_[index].stem().string());
   }
 
   Folders folders_;
-  std::optional<double> depth_unit_;
+
   std::vector<Path> images_;
   std::vector<Path> partners_;
   RigFinder rigs_;
@@ -168,22 +168,23 @@ class FolderSource : public FrameSource {
 class VideoSource : public FrameSource {
  public:
   VideoSource(const Path& path, const RecordingOptions& options)
-      : path_(path), rigs_({}, options, KittiPair::kColour), reader_(path), waiting_(reader_.next()) {
+      : path_(path), rigs_(options), reader_(path), waiting_(reader_.next()) {
     if (waiting_.empty()) throw InputError("{}: the video has no frames", path.string());
   }
 
   std::optional<PendingFrame> next() override {
     const cv::Mat3b both = waiting_.empty() ? reader_.next() : std::exchange(waiting_, cv::Mat3b());
     if (both.empty()) return std::nullopt;
-    return PendingFrame{
-        fmt::format("{:06}", next_++), [both, rig = rigs_.rig_for("")](Frame& frame) {
-          const int half = both.cols / 2;
-          frame = {.left = both.colRange(0, half), .right = both.colRange(both.cols - half, both.cols), .rig = rig};
-        }};
+    return PendingFrame{fmt::format("{:06}", next_++), [this, both](Frame& frame) {
+                          const int half = both.cols / 2;
+                          frame = {.left = both.colRange(0, half), .right = both.colRange(both.cols - half, both.cols)};
+                          frame.rig = rigs_.rig_for(frame.left.size());
+                        }};
   }
 
   std::size_t size() const override { return 0; }
   bool has_metres() const override { return rigs_.has_baseline(); }
+  std::string caveat() const override { return rigs_.caveat(); }
 
   std::vector<Path> inputs() const override {
     std::vector<Path> paths = rigs_.files();
@@ -207,14 +208,31 @@ void RecordingOptions::validate() const {
   require(!intrinsics || ((*intrinsics)[0] > 0 && (*intrinsics)[1] > 0), "focal lengths must be above 0");
 }
 
+bool is_bag(const Path& path) {
+  const auto holds_messages = [](const Path& file) {
+    return extension_of(file) == ".bag" || extension_of(file) == ".db3" || extension_of(file) == ".mcap";
+  };
+  return fs::is_directory(path) ? fs::exists(path / "metadata.yaml") && find_folders(path, {}).images.empty()
+                                : holds_messages(path);
+}
+
 bool is_recording(const Path& path, const RecordingOptions& options) {
+  if (is_bag(path)) return true;
   return fs::is_directory(path) ? !find_folders(path, options).images.empty() : is_video_file(path);
 }
 
 std::unique_ptr<FrameSource> open_recording(const Path& path, const RecordingOptions& options) {
   options.validate();
   if (!fs::exists(path)) throw InputError("{}: no such file or folder", path.string());
-  if (!fs::is_directory(path) && is_video_file(path)) return std::make_unique<VideoSource>(path, options);
+  if (is_bag(path) && !options.open_bag) {
+    throw MissingLibrary(
+        "{}: bags are read by terracut's Python package. Install it with 'pip install .' in the source folder, and use "
+        "the terracut command that it brings",
+        path.string());
+  }
+  if (is_bag(path)) return checked(options.open_bag(path, options), path);
+  if (!fs::is_directory(path) && is_video_file(path))
+    return checked(std::make_unique<VideoSource>(path, options), path);
   Folders folders = fs::is_directory(path) ? find_folders(path, options) : Folders();
   if (folders.images.empty() || folders.partners.empty()) {
     throw InputError(
@@ -223,7 +241,7 @@ std::unique_ptr<FrameSource> open_recording(const Path& path, const RecordingOpt
         "--depth name other folders",
         path.string());
   }
-  return std::make_unique<FolderSource>(path, std::move(folders), options);
+  return checked(std::make_unique<FolderSource>(path, std::move(folders), options), path);
 }
 
 }  // namespace terracut

@@ -82,7 +82,9 @@ class Runner {
       });
     };
     const std::size_t total = source.size() * options_.epochs;
-    const auto show = [&](const Item& work) { outputs_.add_to_video(work->video_frame); };
+    const auto show = [&](const Item& work) {
+      if (writing && work->observation) outputs_.add_in_order(work->pending.name, work->result, work->video_frame);
+    };
     const auto stages = tbb::make_filter<void, Item>(filter_mode::serial_in_order, take) &
                         stage(filter_mode::parallel, [&](Work& work) { observe(work); }) &
                         stage(filter_mode::serial_in_order, [&](Work& work) { process(work, epoch, total); }) &
@@ -167,11 +169,12 @@ Summary run(const RunOptions& options, const Progress& progress) {
   std::unique_ptr<FrameSource> source = open_recording(options.recording, options.layout);
   Segmenter segmenter = make_segmenter(options);
 
-  if (!source->has_metres() && (options.segmenter.max_range_m || options.writes("map") || options.writes("cloud"))) {
-    throw InputError(
-        "{}: --max-range, maps and clouds need a calibration with a baseline: give --calib, or --intrinsics and "
-        "--baseline",
-        options.recording.string());
+  if (!source->caveat().empty()) progress.warn(source->caveat());
+  if (!source->has_metres() &&
+      (options.segmenter.max_range_m || options.writes("map") || options.writes("cloud") || options.writes("bag"))) {
+    throw InputError("{}: --max-range, maps and clouds need a calibration with a baseline: {}",
+                     options.recording.string(),
+                     source->caveat().empty() ? "give --calib, or --intrinsics and --baseline" : source->caveat());
   }
   OutputPlan plan;
   for (const Path& input : source->inputs()) plan.protect(input);
@@ -179,7 +182,6 @@ Summary run(const RunOptions& options, const Progress& progress) {
   const Path report = options.out / "report.html";
   plan.claim(report, options.recording);
   if (!options.save.empty()) plan.claim_model(options.save, true);
-  if (!source->caveat().empty()) progress.warn(source->caveat());
 
   Stopwatch watch;
   Runner runner(options, outputs, segmenter, progress);

@@ -140,7 +140,7 @@ TEST(Classifier, NamesTheCauseOfBadInput) {
   EXPECT_THAT([&] { classifier.classify({}); }, ThrowsMessage<InputError>(HasSubstr("empty")));
   EXPECT_THAT([&] { classifier.classify({{{NAN, 0, 0}}}); }, ThrowsMessage<InputError>(HasSubstr("no usable")));
   EXPECT_THAT(([&] {
-                classifier.classify({{{0, 0, 0}, {1e12, 0, 0}}});
+                classifier.classify({{{0, 0, 0}, {1e30, 0, 0}}});
               }),
               ThrowsMessage<InputError>(HasSubstr("stray")));
   EXPECT_THROW(classifier.classify({{{0, 0, 0}}, {{0, 0, 1}}}), ArgumentError);

@@ -13,6 +13,19 @@ inline constexpr int kMinImageSide = 16;
 inline constexpr int kMaxImageSide = 16'384;
 inline constexpr std::size_t kMaxImagePixels = 100'000'000;
 
+/// A real camera, in OpenCV's terms.
+struct Lens {
+  cv::Matx33d matrix;
+  /// k1, k2, p1, p2, k3 and so on. For a fisheye, k1 to k4 of the equidistant model.
+  std::vector<double> distortion;
+  bool fisheye = false;
+  cv::Matx33d rectified_from_raw = cv::Matx33d::eye();
+
+  /// Throws InputError.
+  void validate() const;
+  bool operator==(const Lens&) const = default;
+};
+
 /// The rectified left camera, in pixels of its image.
 struct Rig {
   double fx = 0;
@@ -22,6 +35,10 @@ struct Rig {
   double baseline_m = 0;  ///< 0 for a single camera.
   cv::Size size;          ///< Empty if the calibration does not say.
 
+  /// For images that are not rectified yet. `size` is theirs.
+  std::optional<Lens> left, right;
+
+  bool operator==(const Rig&) const = default;
   /// These throw InputError, naming the cause, if this cannot describe a camera, or an image of that size.
   void validate() const;
   void check_fits(cv::Size image) const;
@@ -31,10 +48,15 @@ struct Rig {
 /// With none of them, the frame can be labelled but teaches nothing.
 struct Frame {
   cv::Mat left;       ///< 8 bits, BGR or grey.
-  cv::Mat right;      ///< Rectified with `left`.
+  cv::Mat right;      ///< Rectified with `left`, unless the rig has lenses.
   cv::Mat depth_m;    ///< Float, along the optical axis, aligned with `left`. 0, NaN and infinity mean none.
   cv::Mat disparity;  ///< Float, in pixels of `left`. Likewise.
   std::optional<Rig> rig;
+  /// Empty, or floats of the user's own to learn from, in up to 512 channels. They cover `left`, at any resolution.
+  cv::Mat features;
+
+  /// Throws InputError if an image is too small, too large or of the wrong type, or does not fit the others.
+  void validate() const;
 };
 
 }  // namespace terracut

@@ -32,6 +32,8 @@ struct CameraModel {
   /// Where the ground was last seen.
   std::optional<GroundFix> ground;
 
+  /// The scale of the user's own features, if it takes any.
+  Standardiser features;
   Histogram histogram;
   LearnerState learner;
   GroundMemory memory;

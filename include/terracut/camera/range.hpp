@@ -21,4 +21,9 @@ struct RangeImage {
 /// range limit without the calibration that gives it meaning.
 RangeImage measure_range(const Frame& frame, const WorkingImage& image, std::optional<double> max_range_m);
 
+enum class Pairing { kAsStated, kRectifiedAlready, kSwapped };
+
+/// Whether a stereo pair matches clearly better in another way than its frame says.
+Pairing find_pairing(const Frame& frame);
+
 }  // namespace terracut

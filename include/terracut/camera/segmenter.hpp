@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string_view>
 
 #include "terracut/camera/model.hpp"
+#include "terracut/camera/rectifier.hpp"
 #include "terracut/camera/teacher.hpp"
 
 namespace terracut {
@@ -45,6 +47,7 @@ struct Observation {
   WorkingImage image;
   RangeImage range;
   std::vector<StageTime> times;
+  std::shared_ptr<const Rectifier> rectifier;  ///< Null if the frame needed none.
 };
 
 /// Images are on the pixel grid of the frame's left image.
@@ -54,6 +57,9 @@ struct Segmentation {
   cv::Mat1b confidence;  ///< 255 is surest.
   RangeImage range;      ///< These two are on the fine grid.
   Lesson lesson;
+  /// `mask` and `confidence` on the grid that those two are `range.step` times smaller than.
+  cv::Mat1b rectified_mask, rectified_confidence;
+  cv::Matx33d rectified_from_raw = cv::Matx33d::eye();
   /// How much of the teacher's labels appearance got right, before it learned from them.
   std::optional<double> accuracy;
   std::vector<StageTime> times;
@@ -85,17 +91,23 @@ class Segmenter {
   Segmentation process(const Observation& observation);
 
   /// Labels an image by appearance alone, and changes nothing. Any number of threads may call it at once.
-  Segmentation classify(const cv::Mat& image) const;
+  Segmentation classify(const cv::Mat& image, const cv::Mat& features = {}) const;
 
   /// Batch training, on all frames together. Returns the objective before each step.
   /// Throws InputError unless the frames hold at least two classes.
   std::vector<double> train(std::size_t count, const TrainingFrames& frames, const Progress& progress = {});
+
+  void set_learning(bool learning) { options_.learning = learning; }
+  bool learning() const { return options_.learning; }
 
   /// A Segmenter built from this goes on exactly as this one would.
   CameraModel model() const;
 
  private:
   std::optional<GroundFix> locate(const RangeImage& range, const std::optional<GroundFix>& last, Random random) const;
+  std::shared_ptr<const Rectifier> rectifier_for(const Frame& frame) const;
+  /// The first frame of a new model settles whether it takes features, and their scale.
+  void settle_features(const cv::Mat& features);
   View study(const WorkingImage& image, const std::optional<GroundFix>& ground, const cv::Mat1b& codes) const;
 
   CameraModel model_;  ///< Less what the student holds.
@@ -104,6 +116,8 @@ class Segmenter {
   Lesson (*teach_)(const RangeImage&, const GroundFix&, const Robot&);
   /// Whether the teacher has the last word in the mask. The published models have it only in training.
   bool trusts_geometry_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const Rectifier> last_rectifier_;
 };
 
 }  // namespace terracut

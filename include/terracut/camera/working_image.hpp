@@ -13,6 +13,8 @@ struct WorkingImage {
   cv::Mat3b fine;    ///< About 120,000 pixels. Geometry is measured here.
   cv::Mat3b coarse;  ///< Half as wide and high, with one node of the network for each pixel.
 
+  cv::Mat features;  ///< Empty, or the user's own for each node.
+
   /// Throws InputError for an image that is too small, too large or not 8-bit.
   static WorkingImage of(const cv::Mat& image);
 

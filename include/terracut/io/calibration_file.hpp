@@ -7,15 +7,28 @@
 
 namespace terracut {
 
-/// Which two of KITTI's four cameras took the images.
-enum class KittiPair { kColour, kGrey };
+/// Which cameras to take from a file that has several.
+struct CalibrationHints {
+  bool grey_pair = false;  ///< Of KITTI's four cameras.
+  cv::Size image;          ///< A ZED's file has each resolution, and KITTI's has raw and rectified cameras.
+};
+
+struct Calibration {
+  std::string layout;
+  Rig rig;
+  std::optional<double> metres_per_depth_unit;
+  /// Why the rig has no baseline although the file has two cameras, or empty.
+  std::string caveat;
+};
 
 /// Whether the name could be that of a calibration.
 bool is_calibration_file(const Path& path);
 
-/// Reads one KITTI calibration of any layout, or the ROS camera_info of one camera or of a left and a right one.
-/// Throws InputError, which names the file.
-Rig read_calibration(std::span<const Path> paths, KittiPair pair = KittiPair::kColour);
+/// Takes one file; or the left and the right camera's; or OpenCV's intrinsics and extrinsics. The layouts are those of
+/// KITTI, ROS, OpenCV, Kalibr, EuRoC, ORB-SLAM, ZED, BoofCV and Middlebury. Throws InputError, which names the file.
+Calibration read_calibration(std::span<const Path> paths, const CalibrationHints& hints = {});
+/// The same from their contents.
+Calibration parse_calibration(std::span<const std::string> texts, const CalibrationHints& hints = {});
 
 /// In KITTI's odometry layout.
 std::string encode_calibration(const Rig& rig);

@@ -23,9 +23,16 @@ ImageFormat read_image_format(const Path& path);
 cv::Mat read_picture(const Path& path);
 /// One 8-bit value for each pixel. For a PNG with a palette, that is the index.
 cv::Mat1b read_labels(const Path& path);
+/// Grey or BGR at its own bit depth.
+cv::Mat read_image(const Path& path);
+/// The same from the bytes of a JPEG or a PNG.
+cv::Mat decode_image(std::string_view bytes);
+
+/// An image of any depth as read_picture would give it.
+cv::Mat picture_in(const cv::Mat& image);
 /// One channel, multiplied by `scale`. That defaults to `integer_scale` for 16-bit images, whose 65535 becomes 0,
 /// and to 1 for floats.
-cv::Mat1f read_measurements(const Path& path, std::optional<double> scale, double integer_scale);
+cv::Mat1f measurements_in(const cv::Mat& image, std::optional<double> scale, double integer_scale);
 
 /// Takes 8-bit grey or BGR, or 16-bit grey.
 std::string encode_png(const cv::Mat& image);

@@ -27,4 +27,8 @@ ModelFile read_model(const Path& path);
 /// Writes atomically.
 void write_model(const Path& path, const Model& model);
 
+/// The same in memory.
+ModelFile decode_model(std::string_view bytes);
+std::string encode_model(const Model& model);
+
 }  // namespace terracut

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "terracut/base/progress.hpp"
-#include "terracut/io/files.hpp"
+#include "terracut/jobs/recording.hpp"
 #include "terracut/jobs/summary.hpp"
 
 namespace terracut {
 
-/// What terracut understands of a model, cloud, image, calibration or recording.
-Summary describe(const Path& path, const Progress& progress = {});
+/// What terracut understands of a model, cloud, image, calibration or recording. Two paths are one calibration.
+Summary describe(const std::vector<Path>& paths, const RecordingOptions& layout = {}, const Progress& progress = {});
 
 }  // namespace terracut

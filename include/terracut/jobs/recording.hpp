@@ -37,14 +37,24 @@ struct RecordingOptions {
   /// Folders, within the recording or anywhere.
   Path left, right, rgb, depth, disparity;
   std::vector<Path> calibration;
+  /// In place of those files: the text of one or two camera_info messages, as YAML or JSON.
+  std::vector<std::string> camera_infos;
+  /// The images are rectified already, whatever lenses the calibration has.
+  bool rectified = false;
   std::optional<std::array<double, 4>> intrinsics;  ///< fx, fy, cx, cy.
   std::optional<double> baseline_m;
   std::optional<double> metres_per_depth_unit;
 
+  /// Opens ROS bags, which the Python package can. For a bag, the folders above are topics.
+  std::function<std::unique_ptr<FrameSource>(const Path&, const RecordingOptions&)> open_bag;
+
   void validate() const;
 };
 
-/// Whether it is a video, or a folder with a folder of left or colour images.
+/// A .bag, .db3 or .mcap file, or a ROS 2 bag's folder.
+bool is_bag(const Path& path);
+
+/// Whether it is a bag, a video, or a folder with a folder of left or colour images.
 bool is_recording(const Path& path, const RecordingOptions& options = {});
 
 /// Opens a folder of stereo pairs, a folder of colour and depth or disparity images, or a side-by-side video.

@@ -9,6 +9,15 @@ namespace terracut {
 /// The things that a run can write for each frame.
 std::vector<std::string> output_kinds();
 
+/// Takes the result of each good frame, in order.
+class ResultSink {
+ public:
+  virtual ~ResultSink() = default;
+  virtual void add(const std::string& frame, const Segmentation& result, const Robot& robot, const MapOptions& map) = 0;
+  /// Without this, it leaves nothing behind.
+  virtual void finish() = 0;
+};
+
 struct RunOptions {
   Path recording;
   RecordingOptions layout;
@@ -23,6 +32,8 @@ struct RunOptions {
   SegmenterOptions segmenter;
   Path body_mask;  ///< Read into the robot's `body`.
   MapOptions map;
+  /// For the kind "bag", which the Python package can write.
+  std::function<std::unique_ptr<ResultSink>(const Path&)> open_bag_writer;
   /// Passes over the recording. Outputs come from the last.
   int epochs = 1;
 

@@ -1,9 +1,10 @@
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
-#include "commands.hpp"
+#include <csignal>
+
 #include "terminal.hpp"
-#include "terracut/base/error.hpp"
+#include "terracut/cli/commands.hpp"
 
 namespace terracut {
 namespace {
@@ -13,12 +14,10 @@ enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2 };
 void print_json(const Json& json) { fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace)); }
 
 Summary carry_out(const Invocation& invocation) {
-  const int cores = tbb::this_task_arena::max_concurrency();
-  const int threads = invocation.threads > 0 ? std::min(invocation.threads, cores) : cores;
-  // OpenCV has an arena of its own, which only the global limit reaches.
-  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
   Terminal terminal(invocation.quiet);
-  return tbb::task_arena(threads).execute([&] { return invocation.job(terminal.progress()); });
+  Summary summary;
+  on_threads(invocation.threads, [&] { summary = invocation.job(terminal.progress()); });
+  return summary;
 }
 
 ExitStatus fail(const Invocation& invocation, std::string_view message, ExitStatus status) {
@@ -27,7 +26,8 @@ ExitStatus fail(const Invocation& invocation, std::string_view message, ExitStat
   return status;
 }
 
-ExitStatus main(const Invocation& invocation) {
+ExitStatus answer(const Invocation& invocation) {
+  fmt::print(invocation.wrong_usage ? stderr : stdout, "{}", printable(invocation.reply));
   if (!invocation.job) return invocation.wrong_usage ? kWrongUsage : kDone;
   try {
     Summary summary = carry_out(invocation);
@@ -47,6 +47,19 @@ ExitStatus main(const Invocation& invocation) {
 }
 
 }  // namespace
-}  // namespace terracut
 
-int main(int count, char** arguments) { return terracut::main(terracut::parse_arguments(count, arguments)); }
+void on_threads(int threads, const std::function<void()>& work) {
+  require(threads >= 0, "there cannot be {} threads", threads);
+  if (threads == 0 || threads >= tbb::this_task_arena::max_concurrency()) return work();
+  // OpenCV has an arena of its own, which only the global limit reaches.
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+  tbb::task_arena(threads).execute(work);
+}
+
+int run_command(std::vector<std::string> arguments, const Extensions& extensions) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
+  const ExitStatus status = answer(parse_arguments(std::move(arguments), extensions));
+  return std::fflush(stdout) == 0 ? status : kFailed;
+}
+
+}  // namespace terracut

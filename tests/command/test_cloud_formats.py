@@ -1,0 +1,196 @@
+import csv
+import io
+import re
+
+import numpy as np
+import pytest
+from clouds import assert_same_but_labels, classify, geo_keys, las_labels, wkt, write_las
+from pypcd4 import Encoding, PointCloud
+from support import SHARED, call, columns_of, needs_shared, refusal, terracut, vertices, write_ply
+
+SAMPLES = SHARED / "samples" / "cloud-formats"
+FOOT = 0.3048
+
+
+@pytest.fixture(scope="module")
+def corner(scans, tmp_path_factory):
+    """Some points, to the millimetre, and the labels that they get from a plain PLY."""
+    folder = tmp_path_factory.mktemp("corner")
+    columns = columns_of(scans / "truth.ply", 6000)
+    points = {axis: columns[axis].astype("f8").round(3) for axis in "xyz"}
+    classify(scans, write_ply(folder / "a.ply", points), folder / "out")
+    return points, vertices(folder / "out" / "a.ply")["label"]
+
+
+def rows_of(points, separator=","):
+    return [separator.join(f"{value:.3f}" for value in row) for row in zip(*points.values(), strict=True)]
+
+
+TEXTS = {
+    "plain": lambda p: "\n".join(["x,y,z", *rows_of(p), ""]),
+    "no header": lambda p: "\n".join(rows_of(p, " ")),
+    "tabs and CR": lambda p: "\r".join(["X\tY\tZ", *rows_of(p, "\t")]),
+    "European": lambda p: "\ufeff" + "\r\n".join(["Survey 2, north", "", "X;Y;Z;", *rows_of(p, ";"), ";;"]).replace(".", ","),
+    "decimal commas between blanks": lambda p: "\n".join(rows_of(p, "  ")).replace(".", ","),
+    "quoted": lambda p: "\n".join(f'"{row}"'.replace(";", '","') for row in ["x;y;z", *rows_of(p, ";")]).replace(".", ","),
+    "CloudCompare": lambda p: "\n\n".join(["//X Y Z", *rows_of(p, " ")]),
+    "surveyor": lambda p: "\n".join(['Name, Northing (m), Easting (m), Elevation', *(f'"a, b", {row}' for row in rows_of({k: p[k] for k in "yxz"}, ", "))]),
+}
+
+
+@pytest.mark.parametrize("kind", TEXTS)
+def test_text_as_people_save_it_gains_only_a_column(scans, corner, tmp_path, kind):
+    points, labels = corner
+    text = TEXTS[kind](points)
+    (tmp_path / "a.csv").write_bytes(text.encode())
+    classify(scans, tmp_path / "a.csv", tmp_path / "out")
+    written = (tmp_path / "out" / "a.csv").read_bytes().decode()
+    added = r'(?<=[\d"])[,;\t ]([1-4])(?=[\r\n]|$)'
+    assert np.array_equal(np.array(re.findall(added, written), int), labels)
+    assert re.sub(r"[,;\t ]label", "", re.sub(added, "", written)) == text
+
+
+def test_text_labels_are_replaced_in_place_and_can_teach(scans, corner, tmp_path):
+    points, labels = corner
+    (tmp_path / "a.txt").write_text("\n".join(["Class;x;y;z;note", *(f";{row};=1+1" for row in rows_of(points, ";"))]))
+    classify(scans, tmp_path / "a.txt", tmp_path / "out", "--confidence")
+    rows = list(csv.DictReader((tmp_path / "out" / "a.txt").read_text().splitlines(), delimiter=";"))
+    assert [int(row["Class"]) for row in rows] == list(labels)
+    assert {row["note"] for row in rows} == {"=1+1"}
+    assert 0.8 < np.mean([float(row["confidence"]) for row in rows]) <= 1
+    assert terracut("train", tmp_path / "out", "--out", tmp_path / "m", "--preset", "baseline")["classes"] == sorted(set(labels))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.csv", "x,y,z\n1,5,2,5,3,5\n", "line 2 has 6 values"),
+        ("a.csv", "x;y;z\n1,234;2;3\n1.5;2;3\n", "ambiguous"),
+        ("a.csv", "x,y,z\n1,2,3\n1,two,3\n", "line 3"),
+        ("a.csv", "id,a,b,c\n1,2,3,4\n", "which columns"),
+        ("a.csv", "x,y,z\n1,2,3\n".encode("utf-16").decode("latin-1"), "UTF-8"),
+        ("a.xyz", "1 2 3\n4 5\n", "line 2"),
+        ("a.pts", "3\n1 2 3\n4 5 6\n", "claims 3 points"),
+        ("a.bin", "x" * 17, "16 each"),
+        ("a.pcd", "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 99999999999\nDATA binary\n", "claims"),
+        ("a.pcd", "FIELDS x\nSIZE 4\nTYPE F\nPOINTS 1073741823\nDATA binary_compressed\n\1\0\0\0\xfc\xff\xff\xff\0", "claims"),
+    ],
+)
+def test_bad_or_ambiguous_contents_are_named(tmp_path, name, text, cause):
+    (tmp_path / name).write_bytes(text.encode("latin-1"))
+    message = refusal("info", tmp_path / name)
+    assert name in message
+    assert cause in message
+
+
+@pytest.mark.parametrize("encoding", [Encoding.ASCII, Encoding.BINARY, Encoding.BINARY_COMPRESSED])
+def test_pcd_keeps_all_but_its_labels(scans, corner, tmp_path, encoding):
+    points, labels = corner
+    table = [*points.values(), np.full(len(labels), 0x102030, "u4")]
+    PointCloud.from_points(table, ("x", "y", "z", "rgb"), ("f8", "f8", "f8", "u4")).save(tmp_path / "a.pcd", encoding)
+    assert terracut("info", tmp_path / "a.pcd")["attributes"] == ["blue", "green", "red"]
+    classify(scans, tmp_path / "a.pcd", tmp_path / "out", "--confidence")
+    before, after = (PointCloud.from_path(folder / "a.pcd") for folder in (tmp_path, tmp_path / "out"))
+    assert after.metadata.data == before.metadata.data
+    assert np.array_equal(after.numpy(before.fields), before.numpy())
+    assert np.array_equal(after.pc_data["label"], labels)
+
+
+def test_kitti_labels_keep_their_instances(scans, corner, tmp_path):
+    points, labels = corner
+    for folder in ("velodyne", "labels"):
+        (tmp_path / "in" / folder).mkdir(parents=True)
+    np.stack([*points.values(), 0 * labels], 1).astype("f4").tofile(tmp_path / "in" / "velodyne" / "0.bin")
+    np.full(len(labels), 7 << 16 | 99, "u4").tofile(tmp_path / "in" / "labels" / "0.label")
+    (tmp_path / "in" / "times.txt").write_text("0.0\n0.1\n")
+    classify(scans, tmp_path / "in", tmp_path / "out", "--colours")
+    written = np.fromfile(tmp_path / "out" / "labels" / "0.label", "u4")
+    assert set(written >> 16) == {7}
+    assert np.mean(written & 0xFFFF == labels) > 0.99
+    assert (tmp_path / "out" / "velodyne" / "0.bin").read_bytes() == (tmp_path / "in" / "velodyne" / "0.bin").read_bytes()
+    assert len(vertices(tmp_path / "out" / "colours" / "velodyne" / "0.ply")) == len(labels)
+
+
+METRIC = 'PROJCS["a",GEOGCS["b",UNIT["degree",0.0174]],UNIT["metre",1]]'
+
+
+@pytest.mark.parametrize(
+    ("records", "options", "across", "up"),
+    [
+        (geo_keys({1024: 1, 3072: 26995, 3076: 9003}), (), FOOT, FOOT),
+        (geo_keys({1024: 1, 3072: 2994}), (), FOOT, FOOT),
+        (geo_keys({1024: 1, 3072: 26915, 4096: 6360}), (), 1, FOOT),
+        (wkt(f'COMPD_CS["c",{METRIC},VERT_CS["d",UNIT["US survey foot",1.0]]]'), (), 1, FOOT),
+        (wkt('PROJCRS["a",BASEGEOGCRS["b"],AXIS["x",east,LENGTHUNIT["foot",0.3048]]]'), (), FOOT, FOOT),
+        (wkt(METRIC), ("--units", "ft,m"), FOOT, 1),
+    ],
+)
+def test_a_model_in_metres_labels_a_file_in_feet(scans, corner, tmp_path, records, options, across, up):
+    points, labels = corner
+    scaled = {"x": points["x"] / across, "y": points["y"] / across, "z": points["z"] / up, "label": 0 * labels}
+    source = write_las(tmp_path / "a.las", scaled, 6, records)
+    assert classify(scans, source, tmp_path / "out", *options)["files"][0]["warnings"] == []
+    assert np.mean(las_labels(tmp_path / "out" / "a.las") == labels) > 0.99
+    assert_same_but_labels(source, tmp_path / "out" / "a.las")
+
+
+def test_degrees_must_be_reprojected(scans, corner, tmp_path):
+    points, labels = corner
+    write_las(tmp_path / "in" / "a.las", {**points, "label": labels}, 1, geo_keys({1024: 2, 2048: 4326}))
+    write_ply(tmp_path / "in" / "b.ply", {"x": points["x"] / 1e5 + 5, "y": points["y"] / 1e5 + 52, "z": points["z"]})
+    failures = classify(scans, tmp_path / "in", tmp_path / "out", status=1)["failures"]
+    assert ["reproject" in failure for failure in failures] == [True, True]
+    assert "reproject" in refusal("train", tmp_path / "in" / "a.las", "--out", tmp_path / "m")
+
+
+def test_colour_depth_and_zero_returns_make_no_difference(corner, tmp_path):
+    points, _ = corner
+    painted = points["x"] % 2 < 1
+    red, returns = 50 + 150 * painted, 1 + (points["y"] % 2 < 0.3)
+    write_ply(tmp_path / "a.ply", {**points, "red": red.astype("u1"), "return_number": returns.astype("u1"), "label": painted.astype("u1") + 1})
+    assert terracut("train", tmp_path / "a.ply", "--out", tmp_path / "m")["features"] == ["shape", "red", "return_number"]
+    write_ply(tmp_path / "b.ply", {**points, "red": (257 * red).astype("u2"), "return_number": (2 * returns - 2).astype("u1")})
+    terracut("classify", tmp_path / "a.ply", tmp_path / "b.ply", "--model", tmp_path / "m", "--out", tmp_path / "out")
+    assert np.array_equal(*(vertices(tmp_path / "out" / name)["label"] for name in ("a.ply", "b.ply")))
+
+
+def test_an_empty_tile_is_copied_with_a_message(scans, tmp_path):
+    source = write_ply(tmp_path / "a.ply", columns_of(scans / "truth.ply", 0))
+    assert "empty" in classify(scans, source, tmp_path / "out")["files"][0]["warnings"][0]
+    assert (tmp_path / "out" / "a.ply").read_bytes() == source.read_bytes()
+
+
+def sample_rows():
+    lines = (SAMPLES / "EXPECTED.tsv").read_text().splitlines() if SAMPLES.is_dir() else []
+    return [pytest.param(row, id=row["file"]) for row in csv.DictReader(lines, delimiter="\t") if row["finite_points"]]
+
+
+@needs_shared
+@pytest.mark.parametrize("row", sample_rows())
+def test_files_from_real_tools(scans, tmp_path, row):
+    source = SAMPLES / row["file"]
+    result = tmp_path / source.name
+    info = terracut("info", source)
+    assert (info["points"], info["finite_points"]) == (int(row["points"]), int(row["finite_points"]))
+    if info["points"] > 0:
+        bounds = [float(row[f"{side}_{axis}"]) for side in ("min", "max") for axis in "xyz"]
+        assert info["min"] + info["max"] == pytest.approx(bounds, rel=1e-6, abs=1e-6)
+    done = call("classify", source, "--model", scans / "town.model", "--out", tmp_path)
+    if "in degrees" in row["notes"]:
+        assert "reproject" in done.stderr
+        return
+    assert done.returncode == 0, done.stderr
+    assert ("COPC" in done.stderr) == ("copc" in source.name)
+    if source.suffix in (".las", ".laz"):
+        assert_same_but_labels(source, result)
+    elif source.suffix == ".ply":
+        before, after = vertices(source), vertices(result)
+        assert all(np.array_equal(before[name], after[name]) for name in before.dtype.names)
+        assert set(after["label"]) <= {1, 2, 3, 4}
+    elif source.suffix == ".pcd":
+        files = (io.BytesIO(path.read_bytes().replace(b"VERSION .5", b"VERSION .7")) for path in (source, result))
+        before, after = (PointCloud.from_fileobj(file).pc_data for file in files)
+        assert all(before[name].tobytes() == after[name].tobytes() for name in before.dtype.names if name != "Classification")
+    else:
+        again = terracut("info", result)
+        assert all(again[key] == info[key] for key in ("points", "min", "max"))

@@ -1,0 +1,48 @@
+"""TERRACUT_KILLS sets how many times each command is killed."""
+
+import os
+import random
+import shutil
+import subprocess
+import time
+
+import pytest
+from clouds import write_las
+from support import PROGRAM, call, columns_of, copy_frames, write_ply
+
+KILLS = int(os.environ.get("TERRACUT_KILLS", 10))
+
+
+def final_files(folder):
+    """Reports hold times, and a summary says what was skipped, so only their endings can be compared."""
+    files = {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+    return {path: data[-8:] if path.suffix == ".html" else data.count(b"\n") if path.suffix == ".csv" else data for path, data in files.items()}
+
+
+@pytest.mark.parametrize("name", ["run", "classify"])
+def test_a_kill_leaves_no_partial_file_and_the_command_can_be_run_again(recording, scans, tmp_path, name):
+    out = tmp_path / "out"
+    if name == "run":
+        source = copy_frames(recording, tmp_path / "in", range(4))
+        arguments = ("run", source, "--out", out, "--save", out / "m", "--write", "mask,overlay,map,cloud")
+    else:
+        columns = columns_of(scans / "truth.ply", 20_000)
+        write_ply(tmp_path / "in" / "a.ply", columns, text=True)
+        for file in ("b.las", "c.laz", "d.laz"):
+            write_las(tmp_path / "in" / file, columns, 6)
+        arguments = ("classify", tmp_path / "in", "--model", scans / "town.model", "--out", out, "--confidence")
+    start = time.monotonic()
+    assert call(*arguments).returncode == 0
+    seconds, whole = time.monotonic() - start, final_files(out)
+
+    moments, interrupted = random.Random(0), 0
+    for _ in range(KILLS):
+        shutil.rmtree(out, ignore_errors=True)
+        process = subprocess.Popen([PROGRAM, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        time.sleep(moments.uniform(0, seconds))
+        process.kill()
+        interrupted += process.wait() != 0
+        assert all(whole[path] == data for path, data in final_files(out).items())
+    assert interrupted > 0
+    assert call(*arguments).returncode == 0
+    assert final_files(out) == whole
