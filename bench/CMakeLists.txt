@@ -9,7 +9,15 @@ function(terracut_bench name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
-terracut_bench(grid_cuts terracut::jobs Maxflow::Maxflow TBB::tbb)
+add_library(bench_program OBJECT program.cpp)
+target_link_libraries(bench_program PUBLIC terracut::jobs Maxflow::Maxflow)
+foreach(name calls expansion grid_cuts table_two)
+  terracut_bench(${name} bench_program)
+endforeach()
+set(best_labels _ZN8terracut11best_labelsERKNS_5GraphERKNS_10PotentialsE)
+target_compile_definitions(grid_cuts PRIVATE BEST_LABELS="${best_labels}")
+target_link_options(grid_cuts PRIVATE LINKER:--wrap=${best_labels})
+
 terracut_bench(sgbm_peer terracut::jobs TBB::tbb)
 
 find_package(CGAL REQUIRED)

@@ -1,14 +1,13 @@
 #!/usr/bin/env python3
-"""The default camera model: how far it sees, what each part adds, and its frame rate. Arguments name sections."""
+"""The default camera model: how far it sees, and what each part adds. Arguments name sections."""
 
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
-from common import BUILD, DATA, SHARED, Command, link, print_header, print_row, race, require_data, score, terracut
+from common import DATA, SHARED, link, print_header, print_row, run_sections, score, terracut
 from PIL import Image
 
 DRIVES = DATA / "drives"
@@ -145,29 +144,5 @@ def pavements(work: Path) -> None:
     print_row(["all four frames", *(float(row[1] / row.sum()) for row in counts[1:])])
 
 
-def speed(work: Path) -> None:
-    """Drive 00, played back and forth."""
-    frames, there_and_back = 200, [*range(10), *range(8, 0, -1)]
-    recording = work / "long"
-    link(DRIVES / "00" / "calib.txt", recording / "calib.txt")
-    for side in ("image_2", "image_3"):
-        for frame in range(frames):
-            source = DRIVES / "00" / side / f"{there_and_back[frame % len(there_and_back)]:06}.jpg"
-            link(source, recording / side / f"{frame:06}.jpg")
-    print_header("frames a second", "terracut run --write mask", "decoding and SGBM alone", "ratio")
-    for threads in ("1", "2"):
-        ours: Command = [BUILD / "terracut", "run", recording, "--out", work, "--write", "mask", "--threads", threads]
-        mine, theirs = race([ours, [BUILD / "bench" / "sgbm_peer", recording, threads]], 3)
-        print_row([f"--threads {threads}", f"{frames / mine:.1f}", f"{frames / theirs:.1f}", f"{theirs / mine:.1f}"])
-
-
-def main() -> None:
-    require_data()
-    sections = {section.__name__: section for section in (far, parts, memory, trails, pavements, speed)}
-    for name in sys.argv[1:] or sections:
-        with tempfile.TemporaryDirectory() as folder:
-            sections[name](Path(folder))
-
-
 if __name__ == "__main__":
-    main()
+    run_sections(far, parts, memory, trails, pavements)

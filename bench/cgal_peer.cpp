@@ -4,10 +4,12 @@
 // cgal_peer train FOLDER MODEL
 // cgal_peer classify FOLDER MODEL OUT
 //
+// THREADS in the environment limits its threads.
 // It reads and writes files with terracut's own code, so that neither side gains there.
 
 #include <CGAL/Classification.h>
 #include <CGAL/Simple_cartesian.h>
+#include <tbb/global_control.h>
 
 #include <set>
 
@@ -120,6 +122,9 @@ void classify(const Path& folder, const Path& model, const Path& out) {
 }  // namespace terracut
 
 int main(int count, char** arguments) try {
+  const char* threads = std::getenv("THREADS");
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
+                                  threads != nullptr ? std::stoul(threads) : 4096);
   const bool training = count == 4 && std::string_view(arguments[1]) == "train";
   terracut::require(training || count == 5,
                     "usage: cgal_peer train FOLDER MODEL | cgal_peer classify FOLDER MODEL OUT");

@@ -2,18 +2,22 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 SHARED = Path(os.environ.get("TERRACUT_SHARED", ROOT.parent / "shared"))
 DATA = SHARED / "data"
+
+PROGRAM = BUILD / "terracut"
 
 Command = Sequence[str | Path]
 
@@ -32,7 +36,7 @@ def output_of(command: Command) -> str:
 
 
 def terracut(*arguments: str | Path) -> Any:
-    return json.loads(output_of([BUILD / "terracut", *arguments, "--json", "--quiet"]))
+    return json.loads(output_of([PROGRAM, *arguments, "--json", "--quiet"]))
 
 
 def score(kind: str, truth: Path, result: Path) -> Any:
@@ -40,15 +44,46 @@ def score(kind: str, truth: Path, result: Path) -> Any:
     return json.loads(output_of([sys.executable, SHARED / "score.py", kind, truth, result]))
 
 
-def race(commands: Sequence[Command], repeats: int) -> list[float]:
-    """Median seconds from start to exit, with the commands taking turns."""
-    seconds: list[list[float]] = [[] for _ in commands]
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def cost_of(command: Command) -> Cost:
+    """From start to exit. GNU time gives the peak memory, since a child of Python starts with Python's."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        start = time.perf_counter()
+        output_of(["/usr/bin/time", "-f", "%M", "-o", report.name, *command])
+        return Cost(time.perf_counter() - start, int(report.read()) * 1024 / 1e6)
+
+
+def race(commands: Sequence[Command], repeats: int, scratch: Path) -> list[Cost]:
+    """Medians, with the commands taking turns. Each finds `scratch` empty, so that none can resume."""
+    costs: list[list[Cost]] = [[] for _ in commands]
     for _ in range(repeats):
-        for command, times in zip(commands, seconds, strict=True):
-            start = time.perf_counter()
-            output_of(command)
-            times.append(time.perf_counter() - start)
-    return [median(times) for times in seconds]
+        for command, own in zip(commands, costs, strict=True):
+            shutil.rmtree(scratch, ignore_errors=True)
+            own.append(cost_of(command))
+    return [Cost(*map(median, zip(*own, strict=True))) for own in costs]
+
+
+def rows_from(program: str, *arguments: str | Path) -> list[list[str]]:
+    return [line.split("\t") for line in output_of([BUILD / "bench" / program, *arguments]).splitlines()]
+
+
+def numbers_from(program: str, *arguments: str | Path) -> list[float]:
+    return [float(value) for value in rows_from(program, *arguments)[0]]
+
+
+def run_sections(*sections: Callable[[Path], None]) -> None:
+    """Those that the arguments name, or all. Each gets an empty folder."""
+    require_data()
+    by_name = {section.__name__: section for section in sections}
+    if unknown := set(sys.argv[1:]) - set(by_name):
+        sys.exit(f"there is no section {', '.join(unknown)}: choose from {', '.join(by_name)}")
+    for name in sys.argv[1:] or by_name:
+        with tempfile.TemporaryDirectory() as folder:
+            by_name[name](Path(folder))
 
 
 def link(target: Path, name: Path) -> None:

@@ -1,13 +1,14 @@
-// grid_cuts speed DRIVE...   Our grid cut beside BK, on the graphs that the published model produces.
-// grid_cuts paper RECORDING  Table II of the 2008 paper.
+// grid_cuts DATA WORK races our grid cut against BK on one thread: on the graphs that the product cuts as it works
+// through DATA/drives and DATA/trails, and on graphs that are made to be hard.
 
-#include <tbb/global_control.h>
+#include <mutex>
 
-#include <numeric>
-
+#include "program.hpp"
 #include "support/bk_cut.hpp"
-#include "support/classic_graphs.hpp"
-#include "terracut/base/stopwatch.hpp"
+#include "terracut/jobs/classify.hpp"
+#include "terracut/jobs/run.hpp"
+#include "terracut/jobs/train.hpp"
+#include "terracut/network/inference.hpp"
 
 namespace terracut {
 namespace {
@@ -43,8 +44,8 @@ struct Ratios {
              count + 1};
   }
   void print(std::string_view name) const {
-    fmt::print("| {} | {} | {:.2f} | {:.2f} | {:.1f} | {:.1f} |\n", name, count, ours_ms / count, theirs_ms / count,
-               std::exp(log_sum / count), lowest);
+    fmt::print("{}\t{}\t{}\t{}\t{}\t{}\n", name, count, ours_ms / count, theirs_ms / count, std::exp(log_sum / count),
+               lowest);
   }
 };
 
@@ -68,68 +69,116 @@ class Race {
     }
     std::ranges::sort(our_ms);
     std::ranges::sort(their_ms);
-    for (Ratios* sum : {&ratios, &all}) sum->add(our_ms[kRepeats / 2], their_ms[kRepeats / 2]);
+    ratios.add(our_ms[kRepeats / 2], their_ms[kRepeats / 2]);
   }
-
-  Ratios all;
 
  private:
   GridCut ours_;
   BkCut theirs_{1 << 19, 1 << 20};
 };
 
-void print_speeds(std::span<const Path> drives) {
-  fmt::print("| graphs | count | ours, ms | BK, ms | ratio, geometric mean | lowest |\n|---|---|---|---|---|---|\n");
-  Race race;
-  for (const auto& [name, divisor] : {std::pair{"160x120", 0}, std::pair{"half size", 2}, std::pair{"full size", 1}}) {
-    const auto size_of = [by = divisor](cv::Size size) { return by > 0 ? size / by : cv::Size(160, 120); };
-    Ratios learning;
-    Ratios inference;
-    for (const Path& drive : drives) {
-      for_each_classic_frame(drive, size_of, [&](const FrameGraphs& graphs) {
-        race.run(graphs.learning, learning);
-        race.run(graphs.inference, inference);
-      });
-    }
-    learning.print(fmt::format("{}, learning", name));
-    inference.print(fmt::format("{}, inference", name));
+std::vector<GridProblem>* captured = nullptr;
+std::mutex capturing;
+
+/// Nodes with no excess and no arcs are those that training has no label for.
+void mark_present(GridProblem& grid) {
+  for (std::size_t node = 0; node < grid.excess.size(); ++node) {
+    grid.present.push_back((grid.excess[node] | grid.right[node] | grid.left[node] | grid.down[node] | grid.up[node]) !=
+                           0);
   }
-  race.all.print("all");
 }
 
-void print_table_two(const Path& recording) {
-  std::array<std::vector<double>, 2> times;
-  for_each_classic_frame(
-      recording, [](cv::Size) { return cv::Size(160, 120); },
-      [&](const FrameGraphs& graphs) {
-        std::vector<float> gradient(graphs.network.weights.size());
-        Potentials potentials;
-        Stopwatch watch;
-        slack_of(graphs.network, graphs.example, {}, gradient);
-        times[0].push_back(watch.lap_ms());
-        graphs.network.evaluate(graphs.example.scene, potentials);
-        best_labels(*graphs.example.scene.graph, potentials);
-        times[1].push_back(watch.lap_ms());
-      });
-  fmt::print("| ms for 160x120 | mean | standard deviation |\n|---|---|---|\n");
-  for (const auto& [name, values] :
-       {std::pair{"subgradient, with its cut", times[0]}, std::pair{"inference", times[1]}}) {
-    const auto count = static_cast<double>(values.size());
-    const double mean = std::reduce(values.begin(), values.end()) / count;
-    const double squares = std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0) / count;
-    fmt::print("| {} | {:.2f} | {:.2f} |\n", name, mean, std::sqrt(squares - mean * mean));
+template <class Job>
+void race_graphs_of(std::string_view name, Job job) {
+  std::vector<GridProblem> problems;
+  captured = &problems;
+  job();
+  captured = nullptr;
+  Race race;
+  Ratios ratios;
+  for (GridProblem& problem : problems) {
+    mark_present(problem);
+    race.run(problem, ratios);
+  }
+  ratios.print(name);
+}
+
+void race_products_graphs(const Path& data, const Path& work) {
+  for (const Preset preset : {Preset::kClassic, Preset::kDefault}) {
+    race_graphs_of(fmt::format("drives, {}", name_of(preset)), [&] {
+      for (const auto& drive : std::filesystem::directory_iterator(data / "drives"))
+        run({.recording = drive, .out = work, .write = {"mask"}, .preset = preset, .segmenter = {.max_range_m = 15}});
+    });
+    // The grid cut takes two classes: trail and grass, against obstacle and sky.
+    const Path model = work / name_of(preset);
+    train({.inputs = {data / "trails/train/images"},
+           .out = model,
+           .labels = data / "trails/train/labels",
+           .codes = {.merged = {{2, 1}, {4, 3}}},
+           .training = {.preset = preset}});
+    race_graphs_of(fmt::format("trails, {}", name_of(preset)), [&] {
+      classify({.inputs = {data / "trails/test/images"}, .model = model, .out = work / "trails"});
+    });
+  }
+}
+
+/// `arc` gives the capacity between two nodes, and `excess` that of one.
+GridProblem made_up(const std::function<Capacity(cv::Point, cv::Point)>& arc,
+                    const std::function<Capacity(cv::Point)>& excess) {
+  constexpr int kSide = 256;
+  GridProblem grid;
+  grid.reset(kSide, kSide);
+  for (int node = 0; node < kSide * kSide; ++node) {
+    const cv::Point at(node % kSide, node / kSide);
+    grid.excess[node] = excess(at);
+    if (at.x + 1 < kSide) grid.right[node] = grid.left[node + 1] = arc(at, at + cv::Point(1, 0));
+    if (at.y + 1 < kSide) grid.down[node] = grid.up[node + kSide] = arc(at, at + cv::Point(0, 1));
+  }
+  return grid;
+}
+
+void race_hard_graphs() {
+  Random random(0);
+  const auto strong = [&](cv::Point, cv::Point) { return 1000 + static_cast<int>(random.below(1000)); };
+  const auto faint = [&](cv::Point) { return static_cast<int>(random.below(21)) - 10; };
+  const auto at_the_sides = [](cv::Point at) { return at.x == 0 ? 1 << 20 : at.x == 255 ? -(1 << 20) : 0; };
+  const auto turn_of = [](cv::Point at) {
+    return std::hypot(at.x - 127.5, at.y - 127.5) / 8 - std::atan2(at.y - 127.5, at.x - 127.5) / (2 * CV_PI) + 1;
+  };
+  const auto in_spiral = [&](cv::Point a, cv::Point b) {
+    return std::fmod(turn_of(a), 1) < 0.7 && std::fmod(turn_of(b), 1) < 0.7 ? strong(a, b) : 1;
+  };
+  const auto middle_and_rim = [&](cv::Point at) {
+    return turn_of(at) < 2 ? 1 << 20 : turn_of(at) > 16 ? -(1 << 20) : 0;
+  };
+  const auto stripes = [](cv::Point at) { return (at.x + at.y) / 32 % 2 == 0 ? 100 : -100; };
+  for (const auto& [name, grid] : {std::pair{"hard: faint evidence, strong edges", made_up(strong, faint)},
+                                   {"hard: evidence only at two sides", made_up(strong, at_the_sides)},
+                                   {"hard: a spiral", made_up(in_spiral, middle_and_rim)},
+                                   {"hard: stripes", made_up(strong, stripes)}}) {
+    Ratios ratios;
+    Race().run(grid, ratios);
+    ratios.print(name);
   }
 }
 
 }  // namespace
-}  // namespace terracut
 
-int main(int count, char** arguments) try {
-  terracut::require(count >= 3, "usage: grid_cuts speed DRIVE... | grid_cuts paper RECORDING");
-  const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);
-  const std::vector<terracut::Path> paths(arguments + 2, arguments + count);
-  std::string_view(arguments[1]) == "paper" ? terracut::print_table_two(paths[0]) : terracut::print_speeds(paths);
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
+// The linker sends the product's calls of best_labels here, so the graphs are the very ones that it cuts.
+Labels real_best_labels(const Graph& graph, const Potentials& potentials) asm("__real_" BEST_LABELS);
+Labels watched_best_labels(const Graph& graph, const Potentials& potentials) asm("__wrap_" BEST_LABELS);
+Labels watched_best_labels(const Graph& graph, const Potentials& potentials) {
+  if (captured != nullptr && graph.grid_width() > 0) {
+    const std::lock_guard lock(capturing);
+    make_grid_problem(graph, potentials, captured->emplace_back());
+  }
+  return real_best_labels(graph, potentials);
 }
+
+void bench(std::span<const Path> arguments) {
+  require(arguments.size() == 2, "usage: grid_cuts DATA WORK");
+  race_products_graphs(arguments[0], arguments[1]);
+  race_hard_graphs();
+}
+
+}  // namespace terracut

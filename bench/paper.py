@@ -78,7 +78,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         table_one(Path(folder), sys.argv[1:] or ["baseline", "classic", "default"])
         online_curve(Path(folder))
-        print("\n" + output_of([BUILD / "bench" / "grid_cuts", "paper", DATA / "clip"]), end="")
+        print("\n" + output_of([BUILD / "bench" / "table_two", DATA / "clip"]), end="")
         teacher_quality(Path(folder))
 
 

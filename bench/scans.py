@@ -1,16 +1,14 @@
 #!/usr/bin/env python3
-"""Accuracy of every preset on the four scan sets, and speed beside CGAL."""
+"""Accuracy of every preset on the four scan sets."""
 
 import tempfile
 from pathlib import Path
 
 import laspy
-from common import BUILD, DATA, Command, print_header, print_row, race, require_data, score, terracut
+from common import DATA, print_header, print_row, require_data, score, terracut
 from plyfile import PlyData
 
 SETS = ("campus", "street", "aerial", "bodies")
-RACED = SETS[:3]
-CGAL = BUILD / "bench" / "cgal_peer"
 
 
 def erase_labels(folder: Path, out: Path) -> None:
@@ -44,30 +42,12 @@ def accuracy(work: Path) -> None:
         print_row(row)
 
 
-def speed(work: Path) -> None:
-    print_header("whole command", "terracut, s", "CGAL, s", "ratio", "CGAL's accuracy / mean IoU")
-    ours: Command = [BUILD / "terracut", "--quiet"]
-    for name in RACED:
-        labelled, model, forest, out = DATA / name / "train", work / "model", work / "forest", work / "raced"
-        mine, theirs = race([[*ours, "train", labelled, "--out", model], [CGAL, "train", labelled, forest]], 1)
-        print_row([f"train {name}", mine, theirs, f"{theirs / mine:.1f}", ""])
-        mine, theirs = race(
-            [
-                [*ours, "classify", work / name, "--model", model, "--out", out],
-                [CGAL, "classify", work / name, forest, out],
-            ],
-            3,
-        )
-        print_row([f"classify {name}", mine, theirs, f"{theirs / mine:.1f}", scores(name, out)])
-
-
 def main() -> None:
     require_data()
     with tempfile.TemporaryDirectory() as folder:
         for name in SETS:
             erase_labels(DATA / name / "test", Path(folder) / name)
         accuracy(Path(folder))
-        speed(Path(folder))
 
 
 if __name__ == "__main__":

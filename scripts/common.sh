@@ -33,7 +33,7 @@ install_for_building() {
 
 # install_python GROUP installs scripts/requirements-GROUP.txt into .deps/venv.
 install_python() {
-  install_system python3-venv
+  install_system python3-dev python3-venv
   [[ -x .deps/venv/bin/pip ]] || python3 -m venv .deps/venv
   cmp -s "scripts/requirements-$1.txt" ".deps/venv/$1.installed" && return 0
   .deps/venv/bin/pip install -q --disable-pip-version-check -r "scripts/requirements-$1.txt"
@@ -48,7 +48,7 @@ install_for_testing() {
 
 install_for_benchmarks() {
   install_for_testing
-  install_system libboost-iostreams-dev libboost-serialization-dev libcgal-dev
+  install_system libboost-iostreams-dev libboost-serialization-dev libcgal-dev time
   install_python bench
 }
 

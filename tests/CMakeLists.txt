@@ -24,6 +24,14 @@ terracut_tests(cloud terracut::jobs Eigen3::Eigen TBB::tbb)
 target_include_directories(test_cloud PRIVATE ${PROJECT_SOURCE_DIR}/src/cloud)
 
 # The command is tested as users meet it, and its files are read back by libraries that share no code with it.
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
-add_test(NAME command COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/command)
-set_tests_properties(command PROPERTIES ENVIRONMENT "TERRACUT=$<TARGET_FILE:terracut_program>;PYTHONDONTWRITEBYTECODE=1")
+find_package(Python REQUIRED COMPONENTS Interpreter)
+function(terracut_python_tests folder)
+  add_test(NAME ${folder} COMMAND Python::Interpreter -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set_tests_properties(${folder} PROPERTIES COST 100 ENVIRONMENT "TERRACUT=$<TARGET_FILE:terracut_program>;PYTHONDONTWRITEBYTECODE=1;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+endfunction()
+
+terracut_python_tests(command)
+if(TERRACUT_PYTHON)
+  add_dependencies(all_tests _core)
+  terracut_python_tests(python)
+endif()

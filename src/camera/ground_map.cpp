@@ -74,9 +74,12 @@ std::vector<float> mark_obstacles(const Placer& placer, const GroundSurface& sur
                                   double least_confidence, GroundMap& map) {
   std::vector<float> nearest(columns, HUGE_VALF);
   for (int x = 0; x < columns; ++x) {
-    const auto mark = [&](const cv::Vec3f& position) {
+    const auto mark = [&](const cv::Vec3f& position, GroundMap::Evidence evidence = GroundMap::kMeasured) {
       const cv::Point cell = map.cell_at(position[0], position[1]);
-      if (cv::Rect({}, map.cells.size()).contains(cell)) map.cells(cell) = GroundMap::kOccupied;
+      if (cv::Rect({}, map.cells.size()).contains(cell)) {
+        map.cells(cell) = GroundMap::kOccupied;
+        map.evidence(cell) = std::max<std::uint8_t>(map.evidence(cell), evidence);
+      }
       nearest[x] = std::min(nearest[x], position[0]);
     };
     std::optional<cv::Vec3f> last_ground;
@@ -86,7 +89,7 @@ std::vector<float> mark_obstacles(const Placer& placer, const GroundSurface& sur
         if (point.measured) last_ground = point.position;
       } else if (!point.measured) {
         nearest[x] = std::min(nearest[x], point.position[0]);
-        if (point.confidence >= least_confidence) mark(point.position);
+        if (point.confidence >= least_confidence) mark(point.position, GroundMap::kInferred);
       } else if (height < -robot.step_m) {
         mark(last_ground.value_or(point.position));
       } else if (height <= robot.clearance_m) {
@@ -103,6 +106,10 @@ void MapOptions::validate() const {
   require(resolution_m.value_or(1) >= 0.001 && resolution_m.value_or(1) <= 10,
           "a map's cells must be 0.001 to 10 metres wide");
   require(least_confidence >= 0 && least_confidence <= 1, "a map's least confidence must lie between 0 and 1");
+}
+
+cv::Vec3f GroundMap::middle_of(cv::Point cell) const {
+  return cv::Vec3d((cell.x + 0.5) * resolution_m, -lowest_y_m() - (cell.y + 0.5) * resolution_m, 0);
 }
 
 cv::Point GroundMap::cell_at(double x_m, double y_m) const {
@@ -126,8 +133,7 @@ GroundMap make_map(const Segmentation& segmentation, const Robot& robot, const M
   // Each cell looks itself up in the image, so hidden ones find what hides them, and far ones leave no gaps.
   for (int row = 0; row < GroundMap::kCells; ++row) {
     for (int column = 0; column < GroundMap::kCells; ++column) {
-      cv::Vec3f point(
-          cv::Vec3d((column + 0.5) * map.resolution_m, -map.lowest_y_m() - (row + 0.5) * map.resolution_m, 0));
+      cv::Vec3f point = map.middle_of({column, row});
       point[2] = surface.height_under(point);
       const cv::Vec3f seen = surface.pixel_of(point);
       if (map.cells(row, column) == GroundMap::kOccupied || seen[2] <= 0 ||
@@ -137,6 +143,8 @@ GroundMap make_map(const Segmentation& segmentation, const Robot& robot, const M
       const bool inferred = placer.confidence(pixel) >= least && point[0] < nearest[pixel.x];
       if (placer.code(pixel) == kGround && placer.could_be_at(pixel, seen[2]) && (inferred || placer.measured(pixel))) {
         map.cells(row, column) = GroundMap::kFree;
+        if (placer.measured(pixel))
+          map.evidence(row, column) = point[0] < nearest[pixel.x] ? GroundMap::kMeasured : GroundMap::kMeasuredBeyond;
       }
     }
   }

@@ -14,6 +14,7 @@ GroundSurface::GroundSurface(const GroundFix& fix) : camera_height_(static_cast<
                                        up[2]);
   const cv::Matx33d pixel_from_ground =
       cv::Matx33d(rig.fx, 0, rig.cx, 0, rig.fy, rig.cy, 0, 0, 1) * ground_from_camera.t();
+  camera_from_ground_ = ground_from_camera.t();
   pixel_from_ground_ = pixel_from_ground;
   ground_from_pixel_ = pixel_from_ground.inv();
   nearest_ = 0.4F * camera_height_;

@@ -11,8 +11,6 @@ namespace {
 
 enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2 };
 
-void print_json(const Json& json) { fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace)); }
-
 Summary carry_out(const Invocation& invocation) {
   Terminal terminal(invocation.quiet);
   Summary summary;
@@ -22,7 +20,7 @@ Summary carry_out(const Invocation& invocation) {
 
 ExitStatus fail(const Invocation& invocation, std::string_view message, ExitStatus status) {
   fmt::print(stderr, "terracut: {}\n", printable(message));
-  if (invocation.json) print_json({{"error", message}});
+  if (invocation.json) fmt::print("{}\n", as_json({.data = {{"error", message}}}));
   return status;
 }
 
@@ -30,9 +28,8 @@ ExitStatus answer(const Invocation& invocation) {
   fmt::print(invocation.wrong_usage ? stderr : stdout, "{}", printable(invocation.reply));
   if (!invocation.job) return invocation.wrong_usage ? kWrongUsage : kDone;
   try {
-    Summary summary = carry_out(invocation);
-    summary.data["failures"] = summary.failures;
-    invocation.json ? print_json(summary.data) : fmt::print("{}", printable(summary.text));
+    const Summary summary = carry_out(invocation);
+    fmt::print("{}", invocation.json ? as_json(summary) + "\n" : printable(summary.text));
     if (summary.failures.empty()) return kDone;
     fmt::print(stderr, "terracut: {} could not be used\n",
                summary.failures.size() == 1 ? "1 input" : fmt::format("{} inputs", summary.failures.size()));

@@ -20,6 +20,23 @@ double Excerpts::Square::distance_to(const Position& position) const {
 
 Excerpts::Excerpts(std::uint64_t seed, std::size_t most_points) : seed_(seed), square_points_(most_points / kSquares) {}
 
+std::vector<LabelledCloud> Excerpts::where_needed(std::vector<LabelledCloud> clouds, std::uint64_t seed) {
+  std::size_t points = 0;
+  bool needed = false;
+  for (const auto& [cloud, codes] : clouds) {
+    require(codes.size() == cloud.positions.size(), "{} labels for {} points", codes.size(), cloud.positions.size());
+    needed |= are_needed(points += codes.size(), codes.size(), !cloud.triangles.empty());
+  }
+  if (!needed) return clouds;
+  Excerpts excerpts(seed);
+  const auto reader = [&](std::size_t index) { return [&clouds, index](const auto& visit) { visit(clouds[index]); }; };
+  for (std::size_t index = 0; index < clouds.size(); ++index) excerpts.survey(index, reader(index));
+  std::vector<LabelledCloud> taken;
+  for (std::size_t index = 0; index < clouds.size(); ++index)
+    std::ranges::move(excerpts.take(index, reader(index)), std::back_inserter(taken));
+  return taken;
+}
+
 void Excerpts::survey(std::size_t cloud, const CloudReader& read) {
   Random random(seed_, cloud);
   std::vector<Position> sample;

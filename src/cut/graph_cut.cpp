@@ -9,8 +9,6 @@
 namespace terracut {
 namespace {
 
-constexpr std::int64_t kMaxExcess = std::int64_t{1} << 40;
-
 struct StoredArc {
   int head;
   std::uint32_t reverse;

@@ -108,9 +108,12 @@ void CloudFile::for_each_part(const CloudQuery& query, const std::function<void(
   });
 }
 
-LabelledCloud CloudFile::read(const CloudQuery& query) const {
+LabelledCloud CloudFile::read(const CloudQuery& query, const Progress& progress) const {
   LabelledCloud all{{.triangles = triangles()}};
-  for_each_part(query, [&](const LabelledCloud& part) { all.append(part); });
+  for_each_part(query, [&](const LabelledCloud& part) {
+    progress.check();
+    all.append(part);
+  });
   return all;
 }
 

@@ -60,6 +60,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Replay, rows, offered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroundMemory, replay, thumbnail, colours)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CameraModel, preset, codes, self_taught, seed, frames, taught, ground, features,
                                    histogram, learner, memory)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GraphModel, standardiser, edge_gains, network)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttributeRange, name, mean, spread)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CloudModel, preset, codes, label_field, objects, voxel_size, spacing, attributes,
                                    spin_basis, standardiser, kernel, network)
@@ -97,9 +98,9 @@ struct DepthCheck : json::json_sax_t {
   }
 };
 
-}  // namespace
-
-ModelFile decode_model(std::string_view bytes) {
+/// Calls `read` with the format version and the body.
+template <class Read>
+auto unwrap(std::string_view bytes, Read read) {
   if (!bytes.starts_with(kMagic)) throw InputError("this is not a terracut model");
   if (bytes.size() > kMaxBytes) throw InputError("it is over {} bytes, too large for a model", kMaxBytes);
   if (bytes.size() < kBodyAt) throw InputError("the model is cut short");
@@ -115,13 +116,22 @@ ModelFile decode_model(std::string_view bytes) {
     DepthCheck check;
     if (!json::sax_parse(bytes.substr(kBodyAt), &check, json::input_format_t::cbor))
       throw InputError("the model is damaged");
-    const json body = json::from_cbor(bytes.substr(kBodyAt));
-    if (body.contains("camera")) return {version, body.at("camera").get<CameraModel>()};
-    return {version, body.at("cloud").get<CloudModel>()};
+    return read(version, json::from_cbor(bytes.substr(kBodyAt)));
   } catch (const json::exception& error) {
     throw InputError("the model is damaged ({})", error.what());
   }
 }
+
+std::string wrap(const json& body) {
+  std::string bytes(kMagic);
+  bytes.resize(kBodyAt);
+  json::to_cbor(body, bytes);
+  store(bytes, kVersionAt, kModelFormatVersion);
+  store(bytes, kChecksumAt, checksum(bytes));
+  return bytes;
+}
+
+}  // namespace
 
 bool is_model_file(const Path& path) {
   return std::filesystem::is_regular_file(path) && read_file(path, kMagic.size()) == kMagic;
@@ -134,15 +144,21 @@ ModelFile read_model(const Path& path) {
 void write_model(const Path& path, const Model& model) { write_file(path, encode_model(model), true); }
 
 std::string encode_model(const Model& model) {
-  json body;
-  std::visit([&](const auto& held) { body[std::holds_alternative<CameraModel>(model) ? "camera" : "cloud"] = held; },
-             model);
-  std::string bytes(kMagic);
-  bytes.resize(kBodyAt);
-  json::to_cbor(body, bytes);
-  store(bytes, kVersionAt, kModelFormatVersion);
-  store(bytes, kChecksumAt, checksum(bytes));
-  return bytes;
+  const char* kind = std::holds_alternative<CameraModel>(model) ? "camera" : "cloud";
+  return std::visit([&](const auto& held) { return wrap({{kind, held}}); }, model);
+}
+
+ModelFile decode_model(std::string_view bytes) {
+  return unwrap(bytes, [](std::uint32_t version, const json& body) -> ModelFile {
+    if (body.contains("camera")) return {version, body.at("camera").get<CameraModel>()};
+    return {version, body.at("cloud").get<CloudModel>()};
+  });
+}
+
+std::string encode_graph_model(const GraphModel& model) { return wrap({{"graph", model}}); }
+
+GraphModel decode_graph_model(std::string_view bytes) {
+  return unwrap(bytes, [](std::uint32_t /*version*/, const json& body) { return body.at("graph").get<GraphModel>(); });
 }
 
 }  // namespace terracut

@@ -62,8 +62,7 @@ struct Cursor {
 
 void append_value(PlyHeader::Encoding encoding, ValueType type, double value, std::string& out) {
   if (encoding == PlyHeader::kAscii) {
-    with_type(type,
-              [&](auto zero) { fmt::format_to(std::back_inserter(out), "{}", +static_cast<decltype(zero)>(value)); });
+    with_type(type, [&](auto zero) { out += fmt::format("{}", +static_cast<decltype(zero)>(value)); });
     return;
   }
   const std::size_t at = out.size();

@@ -75,7 +75,7 @@ class CloudLabeller {
     };
     const bool large = file.size() > options_.classifier.tile_points;
     if ((!large && task.neighbours.empty()) || model().objects || !file.triangles().empty()) {
-      keep({}, classifier_.classify(file.read(query_for(file)).cloud, progress));
+      keep({}, classifier_.classify(file.read(query_for(file), progress).cloud, progress));
       return verdicts;
     }
 

@@ -9,6 +9,7 @@
 namespace terracut {
 
 Code CodeRules::apply(Code code) const {
+  if (code < 0) return kNoCode;
   if (const auto found = merged.find(code); found != merged.end()) code = found->second;
   return std::ranges::count(unlabelled, code) > 0 ? kNoCode : code;
 }

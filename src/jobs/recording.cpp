@@ -131,18 +131,11 @@ class FolderSource : public FrameSource {
 
   std::size_t size() const override { return images_.size(); }
 
-  std::vector<Path> inputs() const override {
-    std::vector<Path> paths = rigs_.files();
-    paths.insert(paths.end(), {folders_.images, folders_.partners});
-    return paths;
-  }
+  std::vector<Path> inputs() const override { return rigs_.files_and({folders_.images, folders_.partners}); }
 
   bool has_metres() const override { return folders_.partner == Partner::kDepth || rigs_.has_baseline(); }
 
-  std::string caveat() const override {
-    if (folders_.partner != Partner::kDepth || rigs_.has_lens()) return rigs_.caveat();
-    return "there is no calibration, so the lens is taken to be 70 degrees wide: give --intrinsics FX,FY,CX,CY";
-  }
+  std::string caveat() const override { return rigs_.caveat(folders_.partner == Partner::kDepth); }
 
  private:
   void load(std::size_t index, Frame& frame) const {
@@ -184,13 +177,9 @@ class VideoSource : public FrameSource {
 
   std::size_t size() const override { return 0; }
   bool has_metres() const override { return rigs_.has_baseline(); }
-  std::string caveat() const override { return rigs_.caveat(); }
+  std::string caveat() const override { return rigs_.caveat(false); }
 
-  std::vector<Path> inputs() const override {
-    std::vector<Path> paths = rigs_.files();
-    paths.push_back(path_);
-    return paths;
-  }
+  std::vector<Path> inputs() const override { return rigs_.files_and({path_}); }
 
  private:
   Path path_;
@@ -204,6 +193,7 @@ class VideoSource : public FrameSource {
 
 void RecordingOptions::validate() const {
   require(baseline_m.value_or(1) > 0, "the baseline must be above 0 metres");
+  require(pair_within_s >= 0, "the time between partners cannot be negative");
   require(metres_per_depth_unit.value_or(1) > 0, "the depth scale must be above 0");
   require(!intrinsics || ((*intrinsics)[0] > 0 && (*intrinsics)[1] > 0), "focal lengths must be above 0");
 }

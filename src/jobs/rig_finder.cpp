@@ -100,6 +100,17 @@ Calibration RigFinder::read(cv::Size image) const {
                         : read_calibration(files_, {grey_pair_, image});
 }
 
+std::string RigFinder::caveat(bool depth) const {
+  if (depth && !has_lens())
+    return "there is no calibration, so the lens is taken to be 70 degrees wide: give --intrinsics FX,FY,CX,CY";
+  return !depth && shared_ && !options_.baseline_m ? shared_->caveat : "";
+}
+
+std::vector<Path> RigFinder::files_and(std::vector<Path> others) const {
+  others.insert(others.end(), files_.begin(), files_.end());
+  return others;
+}
+
 cv::Mat1f RigFinder::depth_in(const cv::Mat& image) const {
   return measurements_in(image, options_.metres_per_depth_unit,
                          shared_ ? shared_->metres_per_depth_unit.value_or(kDepthUnit) : kDepthUnit);

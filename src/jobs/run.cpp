@@ -4,33 +4,15 @@
 #include <tbb/task_arena.h>
 
 #include "frame_outputs.hpp"
-#include "labels.hpp"
 #include "run_log.hpp"
 #include "terracut/base/apart.hpp"
 #include "terracut/base/stopwatch.hpp"
+#include "terracut/jobs/live.hpp"
 
 namespace terracut {
 namespace {
 
 constexpr double kSaveEveryMs = 60'000;
-
-CameraModel starting_model(const RunOptions& options) {
-  require(options.segmenter.learning || !options.model.empty(), "--freeze needs a --model, or nothing would be known");
-  if (options.model.empty()) return {.preset = options.preset.value_or(Preset::kDefault), .seed = options.seed};
-  Model model = load_model(options.model, options.preset);
-  auto* camera = std::get_if<CameraModel>(&model);
-  if (camera == nullptr || !camera->self_taught) {
-    throw InputError("{}: this model was trained on labelled {}, so it is for classify", options.model.string(),
-                     camera == nullptr ? "clouds" : "images");
-  }
-  return std::move(*camera);
-}
-
-Segmenter make_segmenter(const RunOptions& options) {
-  const SegmenterOptions settings = with_body_mask(options.segmenter, options.body_mask);
-  CameraModel model = starting_model(options);
-  return about_file(options.model, [&] { return Segmenter(std::move(model), settings); });
-}
 
 void warn_of_doubts(const RunLog& log, std::optional<double> height_m, const Progress& progress) {
   if (2 * log.frames_without_ground() > log.frames()) {
@@ -167,7 +149,10 @@ Summary run(const RunOptions& options, const Progress& progress) {
   require(options.epochs >= 1, "there must be at least one epoch");
   require(!options.out.empty(), "a run needs an output folder");
   std::unique_ptr<FrameSource> source = open_recording(options.recording, options.layout);
-  Segmenter segmenter = make_segmenter(options);
+  LiveCamera camera(options);
+  Segmenter& segmenter = camera.segmenter();
+  if (!segmenter.model().self_taught)
+    throw InputError("{}: this model was trained on labelled images, so it is for classify", options.model.string());
 
   if (!source->caveat().empty()) progress.warn(source->caveat());
   if (!source->has_metres() &&
@@ -197,11 +182,16 @@ Summary run(const RunOptions& options, const Progress& progress) {
   const std::optional<double> height_m =
       ground && source->has_metres() ? std::optional(ground->camera_height()) : std::nullopt;
   warn_of_doubts(log, height_m, progress);
+  const std::size_t dropped = runner.stopped() ? 0 : source->dropped();
+  if (dropped > 0)
+    progress.warn(
+        fmt::format("dropped {} with no partner within {} s", counted(dropped, "image"), options.layout.pair_within_s));
 
   std::string headline = fmt::format("{} at {:.1f} a second.", counted(log.frames(), "frame"), rate);
   if (height_m) headline += fmt::format(" The camera is {:.2f} m above the ground.", *height_m);
   Summary summary{fmt::format("{} See {}\n", headline, report.string()), log.as_json(), runner.failures()};
   summary.data.update({{"frames_per_second", rate},
+                       {"dropped", dropped},
                        {"camera_height_m", height_m ? Json(*height_m) : Json()},
                        {"report", report.string()}});
   write_file(report, log.as_html("terracut run " + options.recording.string(), headline, summary.failures));

@@ -95,7 +95,7 @@ TrainingSet read_training_set(std::span<const Input> inputs, const TrainOptions&
       LabelledCloud whole{{.triangles = labelled.file().triangles()}};
       const bool mesh = !whole.cloud.triangles.empty();
       points += labelled.file().size();
-      set.excerpted |= !mesh && (points > Excerpts::kMostPoints || labelled.file().size() > Excerpts::kMostPointsEach);
+      set.excerpted |= Excerpts::are_needed(points, labelled.file().size(), mesh);
       excerpts.survey(index, [&](const auto& visit) {
         labelled.reader(set.census, progress)([&](const LabelledCloud& part) {
           if (!set.excerpted) whole.append(part);

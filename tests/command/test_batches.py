@@ -24,7 +24,10 @@ def statuses(out):
 def town(scans, copies):
     """The demo's town, repeated along x, in a random order."""
     columns = columns_of(scans / "truth.ply")
-    columns = {name: np.concatenate([values + 48 * copy * (name == "x") for copy in range(copies)]) for name, values in columns.items()}
+    columns = {
+        name: np.concatenate([values + 48 * copy * (name == "x") for copy in range(copies)])
+        for name, values in columns.items()
+    }
     order = np.random.default_rng(0).permutation(len(columns["x"]))
     return {name: values[order] for name, values in columns.items()}
 
@@ -57,8 +60,14 @@ def test_tiles_and_neighbouring_files_give_the_labels_of_the_whole(scans, tmp_pa
 
 
 def test_clusters_far_apart_do_not_disturb_each_other(scans, tmp_path):
-    near = {name: values.astype("f8") if name != "label" else values for name, values in columns_of(scans / "truth.ply").items()}
-    both = {name: np.concatenate([values, values + 1e6 * (name in "xy")]).astype(values.dtype) for name, values in near.items()}
+    near = {
+        name: values.astype("f8") if name != "label" else values
+        for name, values in columns_of(scans / "truth.ply").items()
+    }
+    both = {
+        name: np.concatenate([values, values + 1e6 * (name in "xy")]).astype(values.dtype)
+        for name, values in near.items()
+    }
     classify(scans, write_ply(tmp_path / "a.ply", both), tmp_path / "out")
     assert np.mean(vertices(tmp_path / "out" / "a.ply")["label"] == both["label"]) > 0.97
 
@@ -125,7 +134,12 @@ def test_a_full_disk_leaves_the_old_result(scans, tmp_path, name):
     classify(scans, source, tmp_path / "out")
     before = contents(tmp_path / "out")
     command = [PROGRAM, "classify", source, "--model", scans / "town.model", "--out", tmp_path / "out", "--confidence"]
-    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)))
+    done = subprocess.run(
+        command,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
+    )
     assert (done.returncode, "cannot write" in done.stderr) == (1, True)
     assert set(contents(tmp_path / "out")) == set(before)
     assert contents(tmp_path / "out")[name] == before[name]
@@ -134,10 +148,14 @@ def test_a_full_disk_leaves_the_old_result(scans, tmp_path, name):
 def test_ctrl_c_leaves_only_right_results(scans, tmp_path):
     for index in range(12):
         write_ply(tmp_path / "in" / f"{index}.ply", columns_of(scans / "unlabelled.ply"))
-    process = subprocess.Popen([PROGRAM, "classify", tmp_path / "in", "--model", scans / "town.model", "--out", tmp_path / "out"])
+    process = subprocess.Popen(
+        [PROGRAM, "classify", tmp_path / "in", "--model", scans / "town.model", "--out", tmp_path / "out"]
+    )
     while not (tmp_path / "out" / "0.ply").exists() and process.poll() is None:
         time.sleep(0.002)
     process.send_signal(signal.SIGINT)
     assert process.wait() == 1
     assert "waiting" in statuses(tmp_path / "out")
-    assert {path.read_bytes() for path in (tmp_path / "out").glob("*.ply")} == {(scans / "result" / "unlabelled.ply").read_bytes()}
+    assert {path.read_bytes() for path in (tmp_path / "out").glob("*.ply")} == {
+        (scans / "result" / "unlabelled.ply").read_bytes()
+    }

@@ -23,8 +23,12 @@ RIGHT_FROM_LEFT = np.linalg.inv(LEFT_FROM_RIGHT)
 def as_raw(image, side, fisheye, interpolation=cv2.INTER_LINEAR, turn=None):
     places = np.mgrid[: SIZE[1], : SIZE[0]][::-1].reshape(2, -1).T[:, None].astype("f8")
     undistort = cv2.fisheye.undistortPoints if fisheye else cv2.undistortPoints
-    found = undistort(places, LENS, np.array(FISHEYE if fisheye else BARREL), R=TURNS[side] if turn is None else turn, P=IDEAL)
-    return cv2.remap(image, found.reshape(SIZE[1], SIZE[0], 2).astype("f4"), None, interpolation, borderMode=cv2.BORDER_REPLICATE)
+    found = undistort(
+        places, LENS, np.array(FISHEYE if fisheye else BARREL), R=TURNS[side] if turn is None else turn, P=IDEAL
+    )
+    return cv2.remap(
+        image, found.reshape(SIZE[1], SIZE[0], 2).astype("f4"), None, interpolation, borderMode=cv2.BORDER_REPLICATE
+    )
 
 
 def matrix(values):
@@ -34,42 +38,91 @@ def matrix(values):
 def ros(_fisheye):
     def camera(side):
         projection = np.c_[IDEAL, [-126 * side, 0, 0]]
-        return {"image_width": SIZE[0], "image_height": SIZE[1], "camera_matrix": matrix(LENS), "distortion_model": "plumb_bob", "distortion_coefficients": matrix(BARREL), "rectification_matrix": matrix(TURNS[side]), "projection_matrix": matrix(projection)}
+        return {
+            "image_width": SIZE[0],
+            "image_height": SIZE[1],
+            "camera_matrix": matrix(LENS),
+            "distortion_model": "plumb_bob",
+            "distortion_coefficients": matrix(BARREL),
+            "rectification_matrix": matrix(TURNS[side]),
+            "projection_matrix": matrix(projection),
+        }
 
     return {"left.yaml": yaml.dump(camera(0)), "right.yaml": yaml.dump(camera(1))}
 
 
 def kalibr_camera(fisheye):
-    model = {"distortion_model": "equidistant", "distortion_coeffs": FISHEYE} if fisheye else {"distortion_model": "radtan", "distortion_coeffs": BARREL[:4]}
+    model = (
+        {"distortion_model": "equidistant", "distortion_coeffs": FISHEYE}
+        if fisheye
+        else {"distortion_model": "radtan", "distortion_coeffs": BARREL[:4]}
+    )
     return {"camera_model": "pinhole", "intrinsics": [455, 457, 325, 174], "resolution": list(SIZE), **model}
 
 
 def kalibr(fisheye):
-    return {"camchain.yaml": yaml.dump({"cam0": kalibr_camera(fisheye), "cam1": {**kalibr_camera(fisheye), "T_cn_cnm1": RIGHT_FROM_LEFT.tolist()}})}
+    return {
+        "camchain.yaml": yaml.dump(
+            {"cam0": kalibr_camera(fisheye), "cam1": {**kalibr_camera(fisheye), "T_cn_cnm1": RIGHT_FROM_LEFT.tolist()}}
+        )
+    }
 
 
 def euroc(fisheye):
-    return {f"cam{side}/sensor.yaml": yaml.dump({**kalibr_camera(fisheye), "T_BS": matrix(pose)}) for side, pose in enumerate((np.eye(4), LEFT_FROM_RIGHT))}
+    return {
+        f"cam{side}/sensor.yaml": yaml.dump({**kalibr_camera(fisheye), "T_BS": matrix(pose)})
+        for side, pose in enumerate((np.eye(4), LEFT_FROM_RIGHT))
+    }
 
 
 def opencv(fisheye, name="stereo.xml"):
     storage = cv2.FileStorage(name, cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
     distortion = np.array([FISHEYE if fisheye else BARREL])
-    for key, value in {"M1": LENS, "D1": distortion, "M2": LENS, "D2": distortion, "R": RIGHT_FROM_LEFT[:3, :3], "T": RIGHT_FROM_LEFT[:3, 3:]}.items():
+    for key, value in {
+        "M1": LENS,
+        "D1": distortion,
+        "M2": LENS,
+        "D2": distortion,
+        "R": RIGHT_FROM_LEFT[:3, :3],
+        "T": RIGHT_FROM_LEFT[:3, 3:],
+    }.items():
         storage.write(key, np.ascontiguousarray(value))
     return {name: storage.releaseAndGetString()}
 
 
 def orb_slam(_fisheye):
-    lens = {"fx": 455, "fy": 457, "cx": 325, "cy": 174, **{f"k{index + 1}": value for index, value in enumerate(FISHEYE)}}
+    lens = {
+        "fx": 455,
+        "fy": 457,
+        "cx": 325,
+        "cy": 174,
+        **{f"k{index + 1}": value for index, value in enumerate(FISHEYE)},
+    }
     lines = [f"Camera{number}.{key}:{value}" for number in (1, 2) for key, value in lens.items()]
-    return {"rig.yaml": "\n".join(["%YAML:1.0", 'Camera.type: "KannalaBrandt8"', *lines, "Stereo.T_c1_c2: !!opencv-matrix", f"  data:{LEFT_FROM_RIGHT.ravel().tolist()}"])}
+    return {
+        "rig.yaml": "\n".join(
+            [
+                "%YAML:1.0",
+                'Camera.type: "KannalaBrandt8"',
+                *lines,
+                "Stereo.T_c1_c2: !!opencv-matrix",
+                f"  data:{LEFT_FROM_RIGHT.ravel().tolist()}",
+            ]
+        )
+    }
 
 
 def boofcv(_fisheye):
     pinhole = {"fx": 455, "fy": 457, "cx": 325, "cy": 174, "width": SIZE[0], "height": SIZE[1]}
-    camera = {"pinhole": pinhole, "model": "pinhole_radial_tangential", "radial_tangential": {"radial": BARREL[:2], "t1": BARREL[2], "t2": BARREL[3]}}
-    pose = {"rotation": LEFT_FROM_RIGHT[:3, :3].ravel().tolist(), **dict(zip("xyz", (1000 * LEFT_FROM_RIGHT[:3, 3]).tolist(), strict=True))}
+    camera = {
+        "pinhole": pinhole,
+        "model": "pinhole_radial_tangential",
+        "radial_tangential": {"radial": BARREL[:2], "t1": BARREL[2], "t2": BARREL[3]},
+    }
+    pose = {
+        "rotation": LEFT_FROM_RIGHT[:3, :3].ravel().tolist(),
+        **dict(zip("xyz", (1000 * LEFT_FROM_RIGHT[:3, 3]).tolist(), strict=True)),
+    }
     return {"stereo.yaml": json.dumps({"left": camera, "right": camera, "rightToLeft": pose})}
 
 
@@ -88,7 +141,19 @@ def assert_sees_the_demo(recording, tmp_path, truth):
     assert np.mean(teacher[truth == 2] == 1) < 0.01
 
 
-@pytest.mark.parametrize(("layout", "fisheye"), [(ros, False), (kalibr, False), (kalibr, True), (euroc, False), (opencv, False), (opencv, True), (orb_slam, True), (boofcv, False)])
+@pytest.mark.parametrize(
+    ("layout", "fisheye"),
+    [
+        (ros, False),
+        (kalibr, False),
+        (kalibr, True),
+        (euroc, False),
+        (opencv, False),
+        (opencv, True),
+        (orb_slam, True),
+        (boofcv, False),
+    ],
+)
 def test_raw_pairs_are_rectified_and_masks_come_back_on_their_grid(recording, tmp_path, layout, fisheye):
     raw = tmp_path / "raw"
     for side, name in enumerate(("left", "right")):
@@ -98,7 +163,9 @@ def test_raw_pairs_are_rectified_and_masks_come_back_on_their_grid(recording, tm
     write_files(raw, layout(fisheye))
     info = terracut("info", raw)
     assert (info["baseline_m"], info["rectified"], info["lens"] == "fisheye") == (pytest.approx(0.3), False, fisheye)
-    assert_sees_the_demo(raw, tmp_path, as_raw(pixels(recording.parent / "truth" / "000000.png"), 0, fisheye, cv2.INTER_NEAREST))
+    assert_sees_the_demo(
+        raw, tmp_path, as_raw(pixels(recording.parent / "truth" / "000000.png"), 0, fisheye, cv2.INTER_NEAREST)
+    )
 
 
 def test_a_zed_file_serves_the_resolution_of_the_images(recording, tmp_path):
@@ -108,9 +175,19 @@ def test_a_zed_file_serves_the_resolution_of_the_images(recording, tmp_path):
         image = as_raw(pixels(recording / name / "000000.png"), side, False)
         Image.fromarray(np.pad(image, ((0, 16), (0, 32), (0, 0)))).save(tmp_path / name / "0.png")
     lens = "fx=455\nfy=457\ncx=325\ncy=174\nk1=-0.2\nk2=0.05\np1=0.001\np2=-0.002\n"
-    stereo = zip(("RX_VGA", "CV_VGA", "RZ_VGA", "Baseline", "TY", "TZ"), [*cv2.Rodrigues(RIGHT_FROM_LEFT[:3, :3])[0].ravel(), *-1000 * RIGHT_FROM_LEFT[:3, 3]], strict=True)
-    sections = [f"[{side}_CAM_{mode}]\n{lens.replace('455', focal)}" for side in ("LEFT", "RIGHT") for mode, focal in (("HD", "910"), ("VGA", "455"))]
-    write_files(tmp_path, {"SN1.conf": "\n".join([*sections, "[STEREO]", *(f"{key}={value}" for key, value in stereo)])})
+    stereo = zip(
+        ("RX_VGA", "CV_VGA", "RZ_VGA", "Baseline", "TY", "TZ"),
+        [*cv2.Rodrigues(RIGHT_FROM_LEFT[:3, :3])[0].ravel(), *-1000 * RIGHT_FROM_LEFT[:3, 3]],
+        strict=True,
+    )
+    sections = [
+        f"[{side}_CAM_{mode}]\n{lens.replace('455', focal)}"
+        for side in ("LEFT", "RIGHT")
+        for mode, focal in (("HD", "910"), ("VGA", "455"))
+    ]
+    write_files(
+        tmp_path, {"SN1.conf": "\n".join([*sections, "[STEREO]", *(f"{key}={value}" for key, value in stereo)])}
+    )
     assert terracut("run", tmp_path, "--out", tmp_path / "out")["camera_height_m"] == pytest.approx(1.3, rel=0.03)
 
 
@@ -149,7 +226,10 @@ def test_times_pair_by_the_nearest_even_where_some_are_equal(recording, tmp_path
             shutil.copy(recording / name / f"{frame:06}.png", tmp_path / name / f"{time}.png")
     terracut("run", tmp_path, "--out", tmp_path / "out")
     terracut("run", copy_frames(recording, tmp_path / "plain", range(3)), "--out", tmp_path / "expected")
-    assert np.mean(pixels(tmp_path / "out" / "mask" / "1.75.png") == pixels(tmp_path / "expected" / "mask" / "000002.png")) > 0.98
+    assert (
+        np.mean(pixels(tmp_path / "out" / "mask" / "1.75.png") == pixels(tmp_path / "expected" / "mask" / "000002.png"))
+        > 0.98
+    )
 
 
 @pytest.mark.parametrize(
@@ -190,6 +270,8 @@ def test_real_calibrations(row):
     info = terracut("info", *files)
     assert info["focal_px"] == pytest.approx(float(row["focal_px"]), abs=1e-4)
     assert info["baseline_m"] == pytest.approx(baseline, abs=1e-5) if baseline > 0 else "no unit" in info["warning"]
-    assert (info.get("width", ""), info.get("height", "")) == tuple(row[key] and int(row[key]) for key in ("width", "height"))
+    assert (info.get("width", ""), info.get("height", "")) == tuple(
+        row[key] and int(row[key]) for key in ("width", "height")
+    )
     if len(files) == 2:
         assert terracut("info", CALIBRATIONS / row["files"].split("/")[0]) == info

@@ -30,11 +30,20 @@ TEXTS = {
     "plain": lambda p: "\n".join(["x,y,z", *rows_of(p), ""]),
     "no header": lambda p: "\n".join(rows_of(p, " ")),
     "tabs and CR": lambda p: "\r".join(["X\tY\tZ", *rows_of(p, "\t")]),
-    "European": lambda p: "\ufeff" + "\r\n".join(["Survey 2, north", "", "X;Y;Z;", *rows_of(p, ";"), ";;"]).replace(".", ","),
+    "European": lambda p: (
+        "\ufeff" + "\r\n".join(["Survey 2, north", "", "X;Y;Z;", *rows_of(p, ";"), ";;"]).replace(".", ",")
+    ),
     "decimal commas between blanks": lambda p: "\n".join(rows_of(p, "  ")).replace(".", ","),
-    "quoted": lambda p: "\n".join(f'"{row}"'.replace(";", '","') for row in ["x;y;z", *rows_of(p, ";")]).replace(".", ","),
+    "quoted": lambda p: "\n".join(f'"{row}"'.replace(";", '","') for row in ["x;y;z", *rows_of(p, ";")]).replace(
+        ".", ","
+    ),
     "CloudCompare": lambda p: "\n\n".join(["//X Y Z", *rows_of(p, " ")]),
-    "surveyor": lambda p: "\n".join(['Name, Northing (m), Easting (m), Elevation', *(f'"a, b", {row}' for row in rows_of({k: p[k] for k in "yxz"}, ", "))]),
+    "surveyor": lambda p: "\n".join(
+        [
+            "Name, Northing (m), Easting (m), Elevation",
+            *(f'"a, b", {row}' for row in rows_of({k: p[k] for k in "yxz"}, ", ")),
+        ]
+    ),
 }
 
 
@@ -58,7 +67,9 @@ def test_text_labels_are_replaced_in_place_and_can_teach(scans, corner, tmp_path
     assert [int(row["Class"]) for row in rows] == list(labels)
     assert {row["note"] for row in rows} == {"=1+1"}
     assert 0.8 < np.mean([float(row["confidence"]) for row in rows]) <= 1
-    assert terracut("train", tmp_path / "out", "--out", tmp_path / "m", "--preset", "baseline")["classes"] == sorted(set(labels))
+    assert terracut("train", tmp_path / "out", "--out", tmp_path / "m", "--preset", "baseline")["classes"] == sorted(
+        set(labels)
+    )
 
 
 @pytest.mark.parametrize(
@@ -73,7 +84,11 @@ def test_text_labels_are_replaced_in_place_and_can_teach(scans, corner, tmp_path
         ("a.pts", "3\n1 2 3\n4 5 6\n", "claims 3 points"),
         ("a.bin", "x" * 17, "16 each"),
         ("a.pcd", "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 99999999999\nDATA binary\n", "claims"),
-        ("a.pcd", "FIELDS x\nSIZE 4\nTYPE F\nPOINTS 1073741823\nDATA binary_compressed\n\1\0\0\0\xfc\xff\xff\xff\0", "claims"),
+        (
+            "a.pcd",
+            "FIELDS x\nSIZE 4\nTYPE F\nPOINTS 1073741823\nDATA binary_compressed\n\1\0\0\0\xfc\xff\xff\xff\0",
+            "claims",
+        ),
     ],
 )
 def test_bad_or_ambiguous_contents_are_named(tmp_path, name, text, cause):
@@ -107,7 +122,9 @@ def test_kitti_labels_keep_their_instances(scans, corner, tmp_path):
     written = np.fromfile(tmp_path / "out" / "labels" / "0.label", "u4")
     assert set(written >> 16) == {7}
     assert np.mean(written & 0xFFFF == labels) > 0.99
-    assert (tmp_path / "out" / "velodyne" / "0.bin").read_bytes() == (tmp_path / "in" / "velodyne" / "0.bin").read_bytes()
+    assert (tmp_path / "out" / "velodyne" / "0.bin").read_bytes() == (
+        tmp_path / "in" / "velodyne" / "0.bin"
+    ).read_bytes()
     assert len(vertices(tmp_path / "out" / "colours" / "velodyne" / "0.ply")) == len(labels)
 
 
@@ -147,9 +164,18 @@ def test_colour_depth_and_zero_returns_make_no_difference(corner, tmp_path):
     points, _ = corner
     painted = points["x"] % 2 < 1
     red, returns = 50 + 150 * painted, 1 + (points["y"] % 2 < 0.3)
-    write_ply(tmp_path / "a.ply", {**points, "red": red.astype("u1"), "return_number": returns.astype("u1"), "label": painted.astype("u1") + 1})
-    assert terracut("train", tmp_path / "a.ply", "--out", tmp_path / "m")["features"] == ["shape", "red", "return_number"]
-    write_ply(tmp_path / "b.ply", {**points, "red": (257 * red).astype("u2"), "return_number": (2 * returns - 2).astype("u1")})
+    write_ply(
+        tmp_path / "a.ply",
+        {**points, "red": red.astype("u1"), "return_number": returns.astype("u1"), "label": painted.astype("u1") + 1},
+    )
+    assert terracut("train", tmp_path / "a.ply", "--out", tmp_path / "m")["features"] == [
+        "shape",
+        "red",
+        "return_number",
+    ]
+    write_ply(
+        tmp_path / "b.ply", {**points, "red": (257 * red).astype("u2"), "return_number": (2 * returns - 2).astype("u1")}
+    )
     terracut("classify", tmp_path / "a.ply", tmp_path / "b.ply", "--model", tmp_path / "m", "--out", tmp_path / "out")
     assert np.array_equal(*(vertices(tmp_path / "out" / name)["label"] for name in ("a.ply", "b.ply")))
 
@@ -190,7 +216,9 @@ def test_files_from_real_tools(scans, tmp_path, row):
     elif source.suffix == ".pcd":
         files = (io.BytesIO(path.read_bytes().replace(b"VERSION .5", b"VERSION .7")) for path in (source, result))
         before, after = (PointCloud.from_fileobj(file).pc_data for file in files)
-        assert all(before[name].tobytes() == after[name].tobytes() for name in before.dtype.names if name != "Classification")
+        assert all(
+            before[name].tobytes() == after[name].tobytes() for name in before.dtype.names if name != "Classification"
+        )
     else:
         again = terracut("info", result)
         assert all(again[key] == info[key] for key in ("points", "min", "max"))

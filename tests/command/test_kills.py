@@ -16,7 +16,10 @@ KILLS = int(os.environ.get("TERRACUT_KILLS", 10))
 def final_files(folder):
     """Reports hold times, and a summary says what was skipped, so only their endings can be compared."""
     files = {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
-    return {path: data[-8:] if path.suffix == ".html" else data.count(b"\n") if path.suffix == ".csv" else data for path, data in files.items()}
+    return {
+        path: data[-8:] if path.suffix == ".html" else data.count(b"\n") if path.suffix == ".csv" else data
+        for path, data in files.items()
+    }
 
 
 @pytest.mark.parametrize("name", ["run", "classify"])

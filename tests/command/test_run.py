@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import yaml
 from PIL import Image
-from support import PROGRAM, SHARED, call, contents, copy_frames, needs_shared, pixels, refusal, terracut, vertices
+from support import PROGRAM, call, contents, copy_frames, pixels, refusal, terracut, vertices
 
 PRESETS = ["default", "classic", "baseline"]
 

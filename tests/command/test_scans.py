@@ -1,10 +1,9 @@
 import laspy
 import numpy as np
 import pytest
-from plyfile import PlyData, PlyElement
 from clouds import assert_same_but_labels, classify, write_las
+from plyfile import PlyData, PlyElement
 from support import call, columns_of, refusal, terracut, vertices, write_ply
-
 
 
 @pytest.mark.parametrize("extension", ["las", "laz"])

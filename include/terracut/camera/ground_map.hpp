@@ -20,8 +20,12 @@ struct GroundMap {
   enum Cell : std::uint8_t { kOccupied = 0, kUnseen = 205, kFree = 254 };
 
   cv::Mat1b cells = cv::Mat1b(kCells, kCells, kUnseen);
+  /// Of the cells that are not unseen. Ground may be measured beyond an obstacle.
+  enum Evidence : std::uint8_t { kInferred, kMeasured, kMeasuredBeyond };
+  cv::Mat1b evidence = cv::Mat1b::zeros(kCells, kCells);
   double resolution_m = 0.05;
 
+  cv::Vec3f middle_of(cv::Point cell) const;
   /// The cell under a point with x forward and y left. It may be off the map.
   cv::Point cell_at(double x_m, double y_m) const;
   /// The y of the bottom row's lower side.

@@ -28,6 +28,9 @@ class GroundSurface {
   cv::Vec3f pixel_of(const cv::Vec3f& point) const;
   float camera_height() const { return camera_height_; }
 
+  /// The rotation into the optical frame, with x right, y down and z ahead.
+  const cv::Matx33d& camera_from_ground() const { return camera_from_ground_; }
+
   /// Where a point lies among the cells, as (sector, ring), with cells' middles at whole numbers.
   cv::Point2f cell_of(const cv::Vec3f& point) const;
   cv::Point2f middle_of(cv::Point cell) const;
@@ -39,6 +42,7 @@ class GroundSurface {
   cv::Mat1f heights = cv::Mat1f::zeros(kRings, kSectors);
 
  private:
+  cv::Matx33d camera_from_ground_;
   cv::Matx33f ground_from_pixel_;
   cv::Matx33f pixel_from_ground_;
   float camera_height_;

@@ -2,6 +2,7 @@
 
 #include "terracut/jobs/classify.hpp"
 #include "terracut/jobs/run.hpp"
+#include "terracut/jobs/train.hpp"
 
 namespace terracut {
 
@@ -25,6 +26,20 @@ struct Invocation {
 
 /// Takes them without the program's name.
 Invocation parse_arguments(std::vector<std::string> arguments, const Extensions& extensions = {});
+
+struct CameraSettings {
+  RunOptions options;
+  int threads = 0;
+};
+struct CloudSettings {
+  TrainOptions training;
+  ClassifierOptions classifier;
+  int threads = 0;
+};
+
+/// The options of `run`, and of `train` and `classify`, less their inputs and outputs. These throw ArgumentError.
+CameraSettings parse_camera_settings(std::vector<std::string> arguments);
+CloudSettings parse_cloud_settings(std::vector<std::string> arguments);
 
 /// Does the work on at most that many threads. 0 is all.
 void on_threads(int threads, const std::function<void()>& work);

@@ -19,6 +19,13 @@ class Excerpts {
   static constexpr std::size_t kMostPoints = 4'000'000;
   static constexpr std::size_t kMostPointsEach = 1'500'000;
 
+  /// For clouds that are in memory: themselves, or their excerpts.
+  static std::vector<LabelledCloud> where_needed(std::vector<LabelledCloud> clouds, std::uint64_t seed);
+  /// `points` is of this cloud and all before it. A mesh is never cut up.
+  static bool are_needed(std::size_t points, std::size_t own_points, bool mesh) {
+    return !mesh && (points > kMostPoints || own_points > kMostPointsEach);
+  }
+
   explicit Excerpts(std::uint64_t seed, std::size_t most_points = kMostPoints);
 
   void survey(std::size_t cloud, const CloudReader& read);

@@ -19,6 +19,8 @@ using Capacity = std::int32_t;
 
 /// No capacity or excess may be larger in size. It keeps every sum on a grid within 32 bits.
 inline constexpr Capacity kMaxCapacity = 1 << 27;
+/// On a general graph.
+inline constexpr std::int64_t kMaxExcess = std::int64_t{1} << 40;
 inline constexpr std::size_t kMaxCutNodes = 1 << 28;
 
 /// A 4-connected grid. Every array has width * height entries, row by row.
@@ -42,7 +44,7 @@ struct GraphProblem {
     Capacity forward;
     Capacity backward;
   };
-  /// 64 bits, since a node may have any number of edges. At most 2^40 in size.
+  /// 64 bits, since a node may have any number of edges.
   std::vector<std::int64_t> excess;
   std::vector<Edge> edges;
 };

@@ -62,7 +62,7 @@ class CloudFile {
 
   /// Gives all points in order, in parts that have no triangles.
   void for_each_part(const CloudQuery& query, const std::function<void(const LabelledCloud&)>& visit) const;
-  LabelledCloud read(const CloudQuery& query = {}) const;
+  LabelledCloud read(const CloudQuery& query = {}, const Progress& progress = {}) const;
   std::vector<Triangle> triangles() const;
 
   /// The field called `wanted`, in any letter case. An empty name, or any usual name for labels, also finds the others.

@@ -28,8 +28,9 @@ cv::Mat read_image(const Path& path);
 /// The same from the bytes of a JPEG or a PNG.
 cv::Mat decode_image(std::string_view bytes);
 
-/// An image of any depth as read_picture would give it.
-cv::Mat picture_in(const cv::Mat& image);
+/// An image of 8 or 16 bits as read_picture would give it. `encoding` is as ROS names it, such as rgb8 or bayer_rggb8.
+/// An encoding of colours leaves a grey image as it is, and takes one with or without alpha.
+cv::Mat picture_in(const cv::Mat& image, std::string_view encoding = "bgr8");
 /// One channel, multiplied by `scale`. That defaults to `integer_scale` for 16-bit images, whose 65535 becomes 0,
 /// and to 1 for floats.
 cv::Mat1f measurements_in(const cv::Mat& image, std::optional<double> scale, double integer_scale);

@@ -8,6 +8,7 @@
 #include "terracut/camera/model.hpp"
 #include "terracut/cloud/model.hpp"
 #include "terracut/io/files.hpp"
+#include "terracut/learn/graph_model.hpp"
 
 namespace terracut {
 
@@ -30,5 +31,9 @@ void write_model(const Path& path, const Model& model);
 /// The same in memory.
 ModelFile decode_model(std::string_view bytes);
 std::string encode_model(const Model& model);
+
+/// In the same envelope.
+GraphModel decode_graph_model(std::string_view bytes);
+std::string encode_graph_model(const GraphModel& model);
 
 }  // namespace terracut

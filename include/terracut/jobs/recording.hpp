@@ -24,6 +24,8 @@ class FrameSource {
   virtual std::optional<PendingFrame> next() = 0;
   /// 0 if it is not known.
   virtual std::size_t size() const = 0;
+  /// How many images it has passed over for want of a partner.
+  virtual std::size_t dropped() const { return 0; }
   /// The files and folders that it reads, which no output may replace.
   virtual std::vector<Path> inputs() const = 0;
   /// False if it is known beforehand that its range has no metres.
@@ -45,6 +47,8 @@ struct RecordingOptions {
   std::optional<double> baseline_m;
   std::optional<double> metres_per_depth_unit;
 
+  /// How far apart in time two messages of a bag may be, and still be one frame.
+  double pair_within_s = 0.02;
   /// Opens ROS bags, which the Python package can. For a bag, the folders above are topics.
   std::function<std::unique_ptr<FrameSource>(const Path&, const RecordingOptions&)> open_bag;
 

@@ -18,14 +18,15 @@ class RigFinder {
   bool has_baseline() const {
     return options_.baseline_m || (shared_ && shared_->rig.baseline_m > 0) || !of_frame_.empty();
   }
-  /// Why there is no baseline although the calibration has two cameras, or empty.
-  std::string caveat() const { return shared_ && !options_.baseline_m ? shared_->caveat : ""; }
+  /// What is guessed or missing, for frames with depth or without, or empty.
+  std::string caveat(bool depth) const;
   /// The depth in metres that an image of 16 bits or floats stands for. Throws InputError for any other.
   cv::Mat1f depth_in(const cv::Mat& image) const;
   static cv::Mat1f disparity_in(const cv::Mat& image);
 
   std::optional<Rig> rig_for(cv::Size image, const std::string& frame = "") const;
-  std::vector<Path> files() const { return files_; }
+  /// The files that it reads, after `others`.
+  std::vector<Path> files_and(std::vector<Path> others) const;
 
  private:
   Calibration read(cv::Size image) const;

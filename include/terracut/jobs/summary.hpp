@@ -16,4 +16,7 @@ struct Summary {
   std::vector<std::string> failures;
 };
 
+/// Its data, with its failures.
+std::string as_json(const Summary& summary);
+
 }  // namespace terracut

@@ -1,0 +1,29 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(_core PRIVATE terracut::cli)
+
+if(NOT SKBUILD)
+  # build/python is then a package that can be imported as it is.
+  set(package ${CMAKE_CURRENT_BINARY_DIR}/terracut)
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+  file(MAKE_DIRECTORY ${package})
+  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/terracut terracut/*.*)
+  foreach(module ${modules})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/terracut/${module} ${package}/${module} SYMBOLIC)
+  endforeach()
+  return()
+endif()
+
+# What set-up took from conda-forge lies in a folder that pip deletes, so it goes into the package.
+set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN")
+install(TARGETS _core LIBRARY DESTINATION terracut)
+foreach(library liblaszip.so.8 libosqp.so libqdldl.so)
+  if(EXISTS ${optional_prefix}/lib/${library})
+    file(REAL_PATH ${optional_prefix}/lib/${library} real)
+    install(FILES ${real} DESTINATION terracut RENAME ${library})
+  endif()
+endforeach()

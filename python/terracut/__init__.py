@@ -1,0 +1,51 @@
+"""Tells ground from everything else, in camera images and in 3D scans."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from terracut._core import __version__
+from terracut.commands import classify, demo, evaluate, info, run, train
+from terracut.errors import ArgumentError, Error, InputError, MissingLibraryError, OutputError
+
+if TYPE_CHECKING:
+    from terracut.camera import Segmentation, Segmenter
+    from terracut.clouds import Classifier, Cloud, read_cloud
+    from terracut.network import MarkovNetwork, Scene, best_labels, grid_cut, grid_edges, minimum_cut
+
+__all__ = [
+    "ArgumentError",
+    "Classifier",
+    "Cloud",
+    "Error",
+    "InputError",
+    "MarkovNetwork",
+    "MissingLibraryError",
+    "OutputError",
+    "Scene",
+    "Segmentation",
+    "Segmenter",
+    "__version__",
+    "best_labels",
+    "classify",
+    "demo",
+    "evaluate",
+    "grid_cut",
+    "grid_edges",
+    "info",
+    "minimum_cut",
+    "read_cloud",
+    "run",
+    "train",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """What needs NumPy is imported on first use, since the command would take several times as long to start."""
+        for module in ("camera", "clouds", "network") if name in __all__ else ():
+            if value := getattr(import_module(f"terracut.{module}"), name, None):
+                return globals().setdefault(name, value)
+        raise AttributeError(f"module 'terracut' has no attribute '{name}'")
+
+    def __dir__() -> list[str]:
+        return __all__

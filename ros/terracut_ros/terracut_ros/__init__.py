@@ -1,0 +1,1 @@
+"""terracut as a ROS 2 node."""

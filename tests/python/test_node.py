@@ -1,0 +1,229 @@
+"""The node, built by colcon and run in a process of its own, with real publishers and subscribers on loopback.
+
+No wheel of tf2_ros exists, so a stand-in for its broadcaster publishes each transform on a plain topic.
+"""
+
+import array
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections import defaultdict
+
+import numpy as np
+import pytest
+import terracut
+import yaml
+from support import ROOT
+from test_camera import floor_and_wall
+
+PROFILE = """<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+<transport_descriptors><transport_descriptor><transport_id>loopback</transport_id><type>UDPv4</type>
+<sendBufferSize>4000000</sendBufferSize><receiveBufferSize>4000000</receiveBufferSize>
+<interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList></transport_descriptor></transport_descriptors>
+<participant profile_name="only" is_default_profile="true"><rtps>
+<userTransports><transport_id>loopback</transport_id></userTransports><useBuiltinTransports>false</useBuiltinTransports>
+<builtin><metatrafficUnicastLocatorList><locator/></metatrafficUnicastLocatorList>
+<initialPeersList><locator><udpv4><address>127.0.0.1</address></udpv4></locator></initialPeersList></builtin>
+</rtps></participant></profiles>"""
+TF_STAND_IN = """from geometry_msgs.msg import TransformStamped
+class TransformBroadcaster:
+    def __init__(self, node):
+        self.sendTransform = node.create_publisher(TransformStamped, "/transforms", 10).publish
+"""
+
+
+class Robot:
+    def __init__(self, rclpy):
+        from diagnostic_msgs.msg import DiagnosticArray
+        from geometry_msgs.msg import TransformStamped
+        from nav_msgs.msg import OccupancyGrid
+        from rosgraph_msgs.msg import Clock
+        from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+
+        self.rclpy, self.node, self.seconds = rclpy, rclpy.create_node("robot"), 100
+        self.heard = defaultdict(list)
+        kinds = {
+            "mask": Image,
+            "confidence": Image,
+            "ground": PointCloud2,
+            "obstacles": PointCloud2,
+            "map": OccupancyGrid,
+            "inferred_cost": OccupancyGrid,
+        }
+        topics = {
+            **{f"/terracut/{name}": kind for name, kind in kinds.items()},
+            "/diagnostics": DiagnosticArray,
+            "/transforms": TransformStamped,
+        }
+        for topic, kind in topics.items():
+            self.node.create_subscription(kind, topic, self.heard[topic.rsplit("/", 1)[1]].append, 10)
+        sent = {"image": Image, "depth": Image, "camera_info": CameraInfo, "clock": Clock}
+        self.publishers = {topic: self.node.create_publisher(kind, topic, 10) for topic, kind in sent.items()}
+
+    def send(self, topic, **fields):
+        message = self.publishers[topic].msg_type(**fields)
+        if topic == "clock":
+            message.clock.sec = self.seconds
+        else:
+            message.header.stamp.sec, message.header.frame_id = self.seconds, "optical"
+        self.publishers[topic].publish(message)
+
+    def show(self, image, depth):
+        self.seconds += 1
+        self.send("clock")
+        self.send(
+            "camera_info",
+            width=320,
+            height=240,
+            distortion_model="plumb_bob",
+            k=[200.0, 0.0, 160.0, 0.0, 200.0, 80.0, 0.0, 0.0, 1.0],
+        )
+        for topic, pixels, encoding in (("image", image, "mono8"), ("depth", (1000 * depth).astype("u2"), "16UC1")):
+            self.send(
+                topic,
+                height=240,
+                width=320,
+                encoding=encoding,
+                step=pixels.strides[0],
+                data=array.array("B", pixels.tobytes()),
+            )
+
+    def until(self, holds, act=lambda: None):
+        for _ in range(100):
+            act()
+            for _ in range(30):
+                self.rclpy.spin_once(self.node, timeout_sec=0.02)
+                if holds():
+                    return
+        pytest.fail(f"the node last said {self.status()}")
+
+    def status(self):
+        return self.heard["diagnostics"][-1].status[0].message if self.heard["diagnostics"] else ""
+
+    def latest(self, *topics):
+        """What each topic said of the newest frame, once all have."""
+        found = [
+            self.heard[topic][-1]
+            for topic in topics
+            if self.heard[topic] and self.heard[topic][-1].header.stamp.sec == self.seconds
+        ]
+        return found if len(found) == len(topics) else None
+
+    def call(self, name, **fields):
+        from std_srvs.srv import SetBool, Trigger
+
+        kind = SetBool if fields else Trigger
+        client = self.node.create_client(kind, f"/terracut/{name}")
+        assert client.wait_for_service(30)
+        time.sleep(0.3)  # The server finds the client a moment later, and would lose its reply.
+        answer = client.call_async(kind.Request(**fields))
+        self.until(answer.done)
+        return answer.result()
+
+
+@pytest.fixture
+def robot(tmp_path, monkeypatch):
+    (tmp_path / "loopback.xml").write_text(PROFILE)
+    (tmp_path / "tf2_ros.py").write_text(TF_STAND_IN)
+    settings = {
+        "FASTDDS_DEFAULT_PROFILES_FILE": tmp_path / "loopback.xml",
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
+        "ROS_DOMAIN_ID": 1 + os.getpid() % 100,
+        "ROS_LOG_DIR": tmp_path,
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(name, str(value))
+    subprocess.run([sys.executable, "-m", "colcon", "build", "--base-paths", ROOT / "ros"], cwd=tmp_path, check=True)
+    installed = tmp_path / "install" / "terracut_ros"
+    assert (installed / "share" / "terracut_ros" / "launch" / "terracut.launch.py").exists()
+    paths = [tmp_path, *installed.glob("lib/python*/site-packages"), os.environ.get("PYTHONPATH", "")]
+    parameters = ["-p", "use_sim_time:=true", "-p", f"model_file:={tmp_path / 'ground.model'}", "-p", "step:=0.05"]
+    process = subprocess.Popen(
+        [installed / "lib" / "terracut_ros" / "node", "--ros-args", *parameters],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, paths))},
+    )
+    import rclpy
+
+    rclpy.init()
+    try:
+        yield Robot(rclpy), process
+    finally:
+        process.kill()
+        process.wait()
+        rclpy.shutdown()
+
+
+def points_in(cloud):
+    return np.frombuffer(cloud.data, "f4").reshape(-1, 3)
+
+
+def test_the_node_publishes_what_it_sees_and_unknown_when_it_is_blind(robot, tmp_path):
+    robot, process = robot
+    image, depth, truth = floor_and_wall(np.random.default_rng(0))
+    image = image - 80 * (truth == 2).astype("u1")
+    robot.until(lambda: robot.status() == "no frames")
+    assert "nothing has been learned" in robot.call("save").message
+
+    topics = ("mask", "confidence", "ground", "obstacles", "map", "inferred_cost", "transforms")
+    robot.until(lambda: robot.latest(*topics), lambda: robot.show(image, depth))
+    mask, confidence, ground, obstacles, grid, cost, transform = robot.latest(*topics)
+    assert np.mean(np.reshape(mask.data, (240, 320)) == truth) > 0.95
+    assert {message.header.frame_id for message in (mask, confidence, ground, obstacles, transform)} == {"optical"}
+    assert grid.header.frame_id == cost.header.frame_id == transform.child_frame_id
+    assert transform.transform.translation.y == pytest.approx(1, abs=0.02)
+    rotation = transform.transform.rotation
+    assert [rotation.x, rotation.y, rotation.z, rotation.w] == pytest.approx([0.5, -0.5, 0.5, 0.5], abs=0.01)
+    assert np.allclose(points_in(ground)[:, 1], 1, atol=0.05)
+    assert points_in(ground)[:, 2].max() < 4.1
+    assert np.allclose(points_in(obstacles)[:, 2], 3.5, atol=0.2)
+    assert points_in(obstacles)[:, 0].max() < -0.9
+
+    def at(message, x, y):
+        return np.reshape(message.data, (600, 600))[int((y - message.info.origin.position.y) / 0.05), int(x / 0.05)]
+
+    assert [(at(grid, *place), at(cost, *place)) for place in ((2, 0), (5, -1), (5, 3), (0.5, 0))] == [
+        (0, -1),
+        (0, 20),
+        (-1, -1),
+        (-1, -1),
+    ]
+    assert max(at(grid, x, 2) for x in (3.45, 3.5, 3.55)) == 100
+
+    robot.until(
+        lambda: robot.latest("mask", "map") and "no ground" in robot.status(), lambda: robot.show(0 * image, 0 * depth)
+    )
+    assert [set(message.data) for message in robot.latest("mask", "map")] == [{0}, {-1}]
+    assert not robot.latest("ground")
+    robot.seconds += 5
+    robot.until(lambda: robot.status() == "no frames" and robot.latest("map"), lambda: robot.send("clock"))
+    assert set(robot.latest("map")[0].data) == {-1}
+
+    assert robot.call("pause", data=True).success
+    assert robot.call("save").success
+    saved = terracut.info(tmp_path / "ground.model")["frames"]
+    assert robot.call("reset").success
+    assert not robot.call("save").success
+    assert robot.call("load").success
+    robot.until(lambda: robot.latest("ground"), lambda: robot.show(image, depth))
+    process.send_signal(signal.SIGINT)
+    assert process.wait(30) == 0
+    assert terracut.info(tmp_path / "ground.model")["frames"] > saved
+
+
+def test_nav2_settings_let_only_measured_ground_clear():
+    costmap = yaml.safe_load((ROOT / "ros/terracut_ros/config/nav2.yaml").read_text())["local_costmap"][
+        "local_costmap"
+    ]["ros__parameters"]
+    layer = costmap["measured_layer"]
+    sources = {
+        layer[name]["topic"]: (layer[name]["marking"], layer[name]["clearing"])
+        for name in layer["observation_sources"].split()
+    }
+    assert sources == {"/terracut/obstacles": (True, False), "/terracut/ground": (False, True)}
+    assert (costmap["plugins"][0], costmap["track_unknown_space"], costmap["trinary_costmap"]) == (
+        "inferred_layer",
+        True,
+        False,
+    )
