@@ -30,3 +30,15 @@ function(terracut_optional part package library)
     message(STATUS "${package} not found: building without it")
   endif()
 endfunction()
+
+# What set-up took from conda-forge lies in the checkout, which may be deleted. So copies are installed in `folder`,
+# which is at `from_target` as seen from the installed target.
+function(terracut_install_optional target folder from_target)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/${from_target}" INSTALL_RPATH_USE_LINK_PATH ON)
+  foreach(library liblaszip.so.8 libosqp.so libqdldl.so)
+    if(EXISTS ${optional_prefix}/lib/${library})
+      file(REAL_PATH ${optional_prefix}/lib/${library} real)
+      install(FILES ${real} DESTINATION ${folder} RENAME ${library})
+    endif()
+  endforeach()
+endfunction()

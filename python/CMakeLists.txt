@@ -18,12 +18,5 @@ if(NOT SKBUILD)
   return()
 endif()
 
-# What set-up took from conda-forge lies in a folder that pip deletes, so it goes into the package.
-set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN")
 install(TARGETS _core LIBRARY DESTINATION terracut)
-foreach(library liblaszip.so.8 libosqp.so libqdldl.so)
-  if(EXISTS ${optional_prefix}/lib/${library})
-    file(REAL_PATH ${optional_prefix}/lib/${library} real)
-    install(FILES ${real} DESTINATION terracut RENAME ${library})
-  endif()
-endforeach()
+terracut_install_optional(_core terracut .)

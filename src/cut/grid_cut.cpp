@@ -55,7 +55,7 @@ const Sides& GridCut::solve(const GridProblem& problem) {
   memory.search.reset(nodes);
   std::int8_t* forests = memory.search.forests();
   memory.frontier.clear();
-  sweep_up_and_seed(grid, forests, memory.frontier);
+  sweep_up_and_seed(grid, {forests, memory.search.parents()}, memory.frontier);
   for (const int node : memory.frontier) memory.search.activate(node);
   memory.search.run(grid);
 

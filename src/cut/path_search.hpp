@@ -24,8 +24,8 @@ class PathSearch {
   using Arc = typename Residual::Arc;
   enum Forest : std::int8_t { kSink = -1, kFree = 0, kSource = 1 };
 
-  /// Makes room for `nodes`. The caller then sets each one's forest to the sign of its excess, and activates every
-  /// root that has capacity towards a node outside its own forest.
+  /// Makes room for `nodes`. The caller then sets each one's forest to the sign of its excess, may link others to
+  /// those, and activates every node of a forest that has capacity towards a node outside it.
   void reset(std::size_t nodes) {
     forest_.resize(nodes);
     parent_.assign(nodes, kRoot);
@@ -35,6 +35,8 @@ class PathSearch {
   }
 
   std::int8_t* forests() { return forest_.data(); }
+
+  Arc* parents() { return parent_.data(); }
 
   void activate(int node) {
     if (is_active_[node] == Flag::kSet) return;

@@ -13,10 +13,12 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::CappedTag<Capacity, kSweepLanes>;
 
 /// Pushes all the excess of one line of nodes into the next, as far as the arcs allow. A deficit moves by pulling.
+template <bool kOftenEmpty = false>
 HWY_INLINE void push_line(Capacity* from, Capacity* to, Capacity* forward, Capacity* backward, int count) {
   const Tag tag;
   for (int x = 0; x < count; x += static_cast<int>(hn::Lanes(tag))) {
     const auto excess = hn::LoadU(tag, from + x);
+    if (kOftenEmpty && hn::AllTrue(tag, hn::Eq(excess, hn::Zero(tag)))) continue;
     const auto along = hn::LoadU(tag, forward + x);
     const auto against = hn::LoadU(tag, backward + x);
     const auto flow = hn::Min(hn::Max(excess, hn::Neg(against)), along);
@@ -75,39 +77,41 @@ bool load_row(const GridProblem& problem, const ResidualGrid& grid, int y) {
 }
 
 /// Both sizes are multiples of 4.
-HWY_INLINE void transpose(const Capacity* HWY_RESTRICT in, int rows, int columns, Capacity* HWY_RESTRICT out) {
+HWY_INLINE void transpose(const Capacity* HWY_RESTRICT in, int in_stride, int rows, int columns,
+                          Capacity* HWY_RESTRICT out, int out_stride) {
 #if HWY_TARGET == HWY_SCALAR
   for (int y = 0; y < rows; ++y) {
-    for (int x = 0; x < columns; ++x) out[x * rows + y] = in[y * columns + x];
+    for (int x = 0; x < columns; ++x) out[x * out_stride + y] = in[y * in_stride + x];
   }
 #else
   const hn::Full128<Capacity> four;
   for (int y = 0; y < rows; y += 4) {
     for (int x = 0; x < columns; x += 4) {
-      const Capacity* source = in + y * columns + x;
+      const Capacity* source = in + y * in_stride + x;
       const auto row0 = hn::LoadU(four, source);
-      const auto row1 = hn::LoadU(four, source + columns);
-      const auto row2 = hn::LoadU(four, source + 2 * columns);
-      const auto row3 = hn::LoadU(four, source + 3 * columns);
+      const auto row1 = hn::LoadU(four, source + in_stride);
+      const auto row2 = hn::LoadU(four, source + 2 * in_stride);
+      const auto row3 = hn::LoadU(four, source + 3 * in_stride);
       const auto even_low = hn::InterleaveLower(four, row0, row2);
       const auto odd_low = hn::InterleaveLower(four, row1, row3);
       const auto even_high = hn::InterleaveUpper(four, row0, row2);
       const auto odd_high = hn::InterleaveUpper(four, row1, row3);
-      Capacity* target = out + x * rows + y;
+      Capacity* target = out + x * out_stride + y;
       hn::StoreU(hn::InterleaveLower(four, even_low, odd_low), four, target);
-      hn::StoreU(hn::InterleaveUpper(four, even_low, odd_low), four, target + rows);
-      hn::StoreU(hn::InterleaveLower(four, even_high, odd_high), four, target + 2 * rows);
-      hn::StoreU(hn::InterleaveUpper(four, even_high, odd_high), four, target + 3 * rows);
+      hn::StoreU(hn::InterleaveUpper(four, even_low, odd_low), four, target + out_stride);
+      hn::StoreU(hn::InterleaveLower(four, even_high, odd_high), four, target + 2 * out_stride);
+      hn::StoreU(hn::InterleaveUpper(four, even_high, odd_high), four, target + 3 * out_stride);
     }
   }
 #endif
 }
 
-/// Turns a band of rows on its side, where it can be swept as columns are.
-void sweep_rows(const ResidualGrid& grid, int top, Capacity* scratch) {
-  const int size = kSweepLanes * grid.stride;
+/// Turns some columns of a band of rows on their side, where they can be swept as columns are.
+void sweep_part(const ResidualGrid& grid, int top, int first, int count, Capacity* scratch) {
+  const int size = kSweepLanes * count;
   const int planes[] = {ResidualGrid::kExcess, ResidualGrid::kRight, ResidualGrid::kLeft};
-  for (int i = 0; i < 3; ++i) transpose(grid.row(planes[i], top), kSweepLanes, grid.stride, scratch + i * size);
+  for (int i = 0; i < 3; ++i)
+    transpose(grid.row(planes[i], top) + first, grid.stride, kSweepLanes, count, scratch + i * size, kSweepLanes);
   Capacity* excess = scratch;
   Capacity* right = scratch + size;
   Capacity* left = right + size;
@@ -117,13 +121,36 @@ void sweep_rows(const ResidualGrid& grid, int top, Capacity* scratch) {
   for (int at = size - kSweepLanes; at > 0; at -= kSweepLanes) {
     push_line(excess + at, excess + at - kSweepLanes, left + at, right + at - kSweepLanes, kSweepLanes);
   }
-  for (int i = 0; i < 3; ++i) transpose(scratch + i * size, grid.stride, kSweepLanes, grid.row(planes[i], top));
+  for (int i = 0; i < 3; ++i)
+    transpose(scratch + i * size, kSweepLanes, count, kSweepLanes, grid.row(planes[i], top) + first, grid.stride);
+}
+
+/// Whether, in every other row of a square, some arc joins a deficit to a node with none.
+HWY_INLINE bool has_opposites(const ResidualGrid& grid, int top, int first) {
+  const Tag tag;
+  auto arcs = hn::Zero(tag);
+  for (int y = top; y < top + kSweepLanes; y += 2) {
+    const Capacity* excess = grid.row(ResidualGrid::kExcess, y) + first;
+    for (int x = 0; x < kSweepLanes; x += static_cast<int>(hn::Lanes(tag))) {
+      const auto differ = hn::ShiftRight<31>(hn::Xor(hn::LoadU(tag, excess + x), hn::LoadU(tag, excess + x - 1)));
+      arcs = hn::Or(arcs, hn::And(differ, hn::LoadU(tag, grid.row(ResidualGrid::kLeft, y) + first + x)));
+    }
+  }
+  return !hn::AllTrue(tag, hn::Eq(arcs, hn::Zero(tag)));
+}
+
+/// Sweeps a band of rows where there is something to cancel. Elsewhere, turning it would cost more than it saves.
+void sweep_rows(const ResidualGrid& grid, int top, Capacity* scratch) {
+  for (int first = 0, end = 0; first < grid.stride; first = end += kSweepLanes) {
+    while (end < grid.stride && has_opposites(grid, top, end)) end += kSweepLanes;
+    if (end > first) sweep_part(grid, top, first, end - first, scratch);
+  }
 }
 
 void push_row(const ResidualGrid& grid, int from, int to) {
   const ResidualGrid::Arc arc = to > from ? ResidualGrid::kDown : ResidualGrid::kUp;
-  push_line(grid.row(ResidualGrid::kExcess, from), grid.row(ResidualGrid::kExcess, to), grid.row(arc, from),
-            grid.row(ResidualGrid::reverse(arc), to), grid.stride);
+  push_line<true>(grid.row(ResidualGrid::kExcess, from), grid.row(ResidualGrid::kExcess, to), grid.row(arc, from),
+                  grid.row(ResidualGrid::reverse(arc), to), grid.stride);
 }
 
 bool load_and_sweep_down(const GridProblem& problem, const ResidualGrid& grid, Capacity* scratch) {
@@ -138,43 +165,75 @@ bool load_and_sweep_down(const GridProblem& problem, const ResidualGrid& grid, C
   return true;
 }
 
-void seed_row(const ResidualGrid grid, int y, std::int8_t* forests, std::vector<int>& frontier) {
+/// Sets each node's forest to the sign of its excess. One with none joins the forest above it, where an arc allows.
+void plant_row(const ResidualGrid grid, int y, const Forests forests) {
   const Tag tag;
   const hn::Rebind<std::int8_t, Tag> bytes;
   const auto zero = hn::Zero(tag);
   const auto one = hn::Set(tag, 1);
   const int end = (y + 2) * grid.stride;
   for (int node = end - grid.stride; node < end; node += static_cast<int>(hn::Lanes(tag))) {
-    const auto excess = hn::LoadU(tag, &grid.excess(node));
-    hn::StoreU(hn::DemoteTo(bytes, hn::Min(hn::Max(excess, hn::Neg(one)), one)), bytes, forests + node);
-
-    auto can_push = zero;
-    auto can_pull = zero;
-    for (ResidualGrid::Arc arc = 0; arc < ResidualGrid::kExcess; ++arc) {
-      const int next = grid.head(node, arc);
-      const auto theirs = hn::LoadU(tag, &grid.excess(next));
-      const auto out = hn::LoadU(tag, &grid.capacity(node, arc));
-      const auto in = hn::LoadU(tag, &grid.capacity(next, ResidualGrid::reverse(arc)));
-      can_push = hn::Or(can_push, hn::IfThenZeroElse(hn::Gt(theirs, zero), out));
-      can_pull = hn::Or(can_pull, hn::IfThenZeroElse(hn::Lt(theirs, zero), in));
+    auto side = hn::Min(hn::Max(hn::LoadU(tag, &grid.excess(node)), hn::Neg(one)), one);
+    if (!hn::AllFalse(tag, hn::Eq(side, zero))) {
+      const auto above = hn::PromoteTo(tag, hn::LoadU(bytes, forests.sides + node - grid.stride));
+      const auto arc =
+          hn::IfThenElse(hn::Gt(above, zero), hn::LoadU(tag, &grid.capacity(node - grid.stride, ResidualGrid::kDown)),
+                         hn::LoadU(tag, &grid.capacity(node, ResidualGrid::kUp)));
+      const auto joins = hn::And(hn::Eq(side, zero), hn::Gt(arc, zero));
+      side = hn::IfThenElse(joins, above, side);
+      // All bits set mark a root.
+      hn::StoreU(hn::DemoteTo(bytes, hn::IfThenElse(joins, hn::Set(tag, ResidualGrid::kUp), hn::Neg(one))), bytes,
+                 reinterpret_cast<std::int8_t*>(forests.parents + node));
     }
-    const auto open =
-        hn::Or(hn::IfThenElseZero(hn::Gt(excess, zero), can_push), hn::IfThenElseZero(hn::Lt(excess, zero), can_pull));
-    std::uint8_t mask[8] = {};
-    hn::StoreMaskBits(tag, hn::Gt(open, zero), mask);
-    for (unsigned lanes = mask[0] | (mask[1] << 8U); lanes != 0; lanes &= lanes - 1) {
-      frontier.push_back(node + static_cast<int>(hwy::Num0BitsBelowLS1Bit_Nonzero32(lanes)));
+    hn::StoreU(hn::DemoteTo(bytes, side), bytes, forests.sides + node);
+  }
+}
+
+/// Lists the nodes from which a forest can grow, or reach the other.
+void find_frontier(const ResidualGrid grid, int y, const std::int8_t* sides, std::vector<int>& frontier) {
+  const Tag tag;
+  const hn::Rebind<std::int8_t, Tag> bytes;
+  const hn::CappedTag<std::int8_t, kSweepLanes> run;
+  const auto zero = hn::Zero(tag);
+  const int end = (y + 2) * grid.stride;
+  for (int first = end - grid.stride; first < end; first += static_cast<int>(hn::Lanes(run))) {
+    // Most nodes lie deep within one forest, which their bytes alone show.
+    auto unlike = hn::Zero(run);
+    for (const int step : grid.steps)
+      unlike = hn::Or(unlike, hn::Xor(hn::LoadU(run, sides + first), hn::LoadU(run, sides + first + step)));
+    if (hn::AllTrue(run, hn::Eq(unlike, hn::Zero(run)))) continue;
+
+    for (int node = first; node < first + static_cast<int>(hn::Lanes(run)); node += static_cast<int>(hn::Lanes(tag))) {
+      const auto own = hn::PromoteTo(tag, hn::LoadU(bytes, sides + node));
+      auto can_push = zero;
+      auto can_pull = zero;
+      for (ResidualGrid::Arc arc = 0; arc < ResidualGrid::kExcess; ++arc) {
+        const int next = grid.head(node, arc);
+        const auto theirs = hn::PromoteTo(tag, hn::LoadU(bytes, sides + next));
+        can_push =
+            hn::Or(can_push, hn::IfThenZeroElse(hn::Gt(theirs, zero), hn::LoadU(tag, &grid.capacity(node, arc))));
+        can_pull = hn::Or(
+            can_pull,
+            hn::IfThenZeroElse(hn::Lt(theirs, zero), hn::LoadU(tag, &grid.capacity(next, ResidualGrid::reverse(arc)))));
+      }
+      const auto open =
+          hn::Or(hn::IfThenElseZero(hn::Gt(own, zero), can_push), hn::IfThenElseZero(hn::Lt(own, zero), can_pull));
+      std::uint8_t mask[8] = {};
+      hn::StoreMaskBits(tag, hn::Gt(open, zero), mask);
+      for (unsigned lanes = mask[0] | (mask[1] << 8U); lanes != 0; lanes &= lanes - 1) {
+        frontier.push_back(node + static_cast<int>(hwy::Num0BitsBelowLS1Bit_Nonzero32(lanes)));
+      }
     }
   }
 }
 
-void sweep_up_and_seed(const ResidualGrid& grid, std::int8_t* forests, std::vector<int>& frontier) {
-  // A row is settled once the one above it has pushed on.
-  for (int y = grid.rows - 1; y >= -1; --y) {
-    if (y > 0) push_row(grid, y, y - 1);
-    if (y + 1 < grid.rows) seed_row(grid, y + 1, forests, frontier);
+void sweep_up_and_seed(const ResidualGrid& grid, Forests forests, std::vector<int>& frontier) {
+  for (int y = grid.rows - 1; y > 0; --y) push_row(grid, y, y - 1);
+  for (const int spare : {0, grid.rows + 1}) std::fill_n(forests.sides + spare * grid.stride, grid.stride, 0);
+  for (int y = 0; y <= grid.rows; ++y) {
+    if (y < grid.rows) plant_row(grid, y, forests);
+    if (y > 0) find_frontier(grid, y - 1, forests.sides, frontier);
   }
-  for (const int spare : {0, grid.rows + 1}) std::fill_n(forests + spare * grid.stride, grid.stride, 0);
 }
 
 }  // namespace terracut::HWY_NAMESPACE
@@ -190,7 +249,7 @@ bool load_and_sweep_down(const GridProblem& problem, const ResidualGrid& grid, C
   return HWY_DYNAMIC_DISPATCH(load_and_sweep_down)(problem, grid, scratch);
 }
 
-void sweep_up_and_seed(const ResidualGrid& grid, std::int8_t* forests, std::vector<int>& frontier) {
+void sweep_up_and_seed(const ResidualGrid& grid, Forests forests, std::vector<int>& frontier) {
   HWY_DYNAMIC_DISPATCH(sweep_up_and_seed)(grid, forests, frontier);
 }
 

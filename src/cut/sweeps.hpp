@@ -17,8 +17,14 @@ inline constexpr int kSweepLanes = 16;
 /// 3 * kSweepLanes * stride values. Returns false if a value was out of range.
 bool load_and_sweep_down(const GridProblem& problem, const ResidualGrid& grid, Capacity* scratch);
 
-/// Sweeps the columns upwards. Sets each node's forest to the sign of its excess, and lists the roots from which a
-/// forest can grow.
-void sweep_up_and_seed(const ResidualGrid& grid, std::int8_t* forests, std::vector<int>& frontier);
+/// For each node, as PathSearch keeps them.
+struct Forests {
+  std::int8_t* sides;
+  ResidualGrid::Arc* parents;
+};
+
+/// Sweeps the columns upwards. Plants a root at each node with excess, grows the forests straight down from them, and
+/// lists the nodes from which they can grow further.
+void sweep_up_and_seed(const ResidualGrid& grid, Forests forests, std::vector<int>& frontier);
 
 }  // namespace terracut

@@ -55,8 +55,14 @@ Calibration calibration_of(const StatedCameras& cameras) {
   rig.baseline_m *= cameras.metres_per_unit.value_or(1);
   rig.validate();
   if (is_ideal(*rig.left, rig) && is_ideal(rig.right.value_or(*rig.left), rig)) rig.left = rig.right = std::nullopt;
+  if (cameras.lens_guessed && rig.left) {
+    result.lens_caveat = fmt::format(
+        "the calibration's four distortion coefficients are taken as those of a {} lens: to settle that, add a "
+        "distortion_model of equidistant or radtan to it",
+        rig.left->fisheye ? "fisheye" : "pinhole");
+  }
   if (rig.baseline_m > (cameras.metres_per_unit ? kLongestM : kLongestUnstatedM)) {
-    result.caveat = fmt::format(
+    result.baseline_caveat = fmt::format(
         "the calibration's baseline of {:.6g} has no unit, and is too long to be metres: give --baseline METRES",
         std::exchange(rig.baseline_m, 0));
   }

@@ -48,15 +48,26 @@ bool is_fisheye(const std::string& model) {
                    model);
 }
 
-/// OpenCV's pinhole calibration writes five coefficients or more, and its fisheye calibration four.
+/// Four coefficients may be of either model. No pinhole lens is that wide, or has tangential terms that large.
+bool seems_fisheye(const Numbers& matrix, const Numbers& distortion) {
+  if (distortion.size() != 4 || std::ranges::count(distortion, 0) == 4) return false;
+  return matrix[0] < 0.8 * matrix[2] || std::max(std::abs(distortion[2]), std::abs(distortion[3])) > 0.008;
+}
+
 Lens opencv_lens(const Numbers& matrix, const Numbers& distortion, const std::string& model, const Numbers& rotation) {
-  const bool four = distortion.size() == 4 && std::ranges::count(distortion, 0) < 4;
-  return {cv::Matx33d(matrix.data()), distortion, model.empty() ? four : is_fisheye(model), rotation_of(rotation)};
+  return {cv::Matx33d(matrix.data()), distortion, model.empty() ? seems_fisheye(matrix, distortion) : is_fisheye(model),
+          rotation_of(rotation)};
+}
+
+std::string model_in(const Entries& entries, const Prefix& at) {
+  if (entries.has("", "fisheye_model camera.fx"))
+    return entries.number("", "fisheye_model", 0) != 0 ? "fisheye" : "pinhole";
+  return entries.word(at, "distortion_model");
 }
 
 StatedCamera ros_camera(const Entries& entries, const Prefix& at) {
   return {opencv_lens(entries.required(at, kMatrixNames, 9), entries.numbers(at, kDistortionNames),
-                      entries.word(at, "distortion_model"), entries.numbers(at, "rectification_matrix r", 9)),
+                      model_in(entries, at), entries.numbers(at, "rectification_matrix r", 9)),
           size_in(entries, at), entries.numbers(at, "projection_matrix p", 12)};
 }
 
@@ -92,8 +103,8 @@ StatedCameras read_opencv_pair(const Entries& entries) {
   const auto camera = [&](int number) {
     return StatedCamera{
         opencv_lens(entries.required("", opencv_names("m k cameramatrix camera_matrix", number), 9),
-                    entries.numbers("", opencv_names("d distcoeffs dist_coeffs", number)),
-                    entries.word("", "distortion_model"), entries.numbers("", opencv_names("r", number), 9)),
+                    entries.numbers("", opencv_names("d distcoeffs dist_coeffs", number)), model_in(entries, ""),
+                    entries.numbers("", opencv_names("r", number), 9)),
         size_in(entries, ""),
         entries.has("", opencv_names("r", number)) ? entries.numbers("", opencv_names("p", number), 12) : Numbers()};
   };
@@ -211,7 +222,8 @@ std::optional<StatedCamera> kitti_camera(const Entries& entries, int number, cv:
     return StatedCamera{opencv_lens(numbers("k", 9), numbers("d", 5), "pinhole", numbers("r_rect", 9)), image,
                         projection};
   }
-  return StatedCamera{{cv::Matx34d(projection.data()).get_minor<3, 3>(0, 0)}, size("s_rect"), projection};
+  const Lens ideal{cv::Matx34d(projection.data()).get_minor<3, 3>(0, 0)};
+  return StatedCamera{ideal, size("s_rect"), projection};
 }
 
 StatedCameras read_kitti(const Entries& entries, const CalibrationHints& hints) {
@@ -232,9 +244,7 @@ std::optional<StatedCameras> read_one_camera(const Entries& entries) {
   return std::nullopt;
 }
 
-}  // namespace
-
-StatedCameras read_layout(std::span<const Entries> files, const CalibrationHints& hints) {
+StatedCameras read_any(std::span<const Entries> files, const CalibrationHints& hints) {
   if (std::optional<StatedCameras> cameras = read_one_camera(files[0])) {
     if (files.size() == 1) return *cameras;
     const std::optional<StatedCameras> other = read_one_camera(files[1]);
@@ -256,6 +266,16 @@ StatedCameras read_layout(std::span<const Entries> files, const CalibrationHints
   if (entries.has("left.pinhole.", "fx")) return read_boofcv_pair(entries);
   if (entries.has("", "cam0")) return read_middlebury(entries);
   return read_kitti(entries, hints);
+}
+
+}  // namespace
+
+StatedCameras read_layout(std::span<const Entries> files, const CalibrationHints& hints) {
+  StatedCameras cameras = read_any(files, hints);
+  const auto names_model = [](const Entries& entries) { return !model_in(entries, "").empty(); };
+  cameras.lens_guessed = cameras.layout == "OpenCV" && cameras.left.lens.distortion.size() == 4 &&
+                         std::ranges::none_of(files, names_model);
+  return cameras;
 }
 
 }  // namespace terracut

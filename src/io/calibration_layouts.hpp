@@ -23,6 +23,7 @@ struct StatedCameras {
   /// Nothing if the layout has no fixed unit of length.
   std::optional<double> metres_per_unit = 1;
   std::optional<double> metres_per_depth_unit;
+  bool lens_guessed = false;
 };
 
 /// Tells the layout of one or two files by their entries, and reads it. Throws InputError.

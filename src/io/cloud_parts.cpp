@@ -86,8 +86,8 @@ void read_parts(const PointTable& table, const CloudQuery& query,
 }
 
 bool looks_like_degrees(const PointTable& table) {
-  constexpr std::size_t kFewestPoints = 10;
-  // Heights that vary this many times more than places do.
+  constexpr std::size_t kFewestPoints = 3;
+  // Either heights vary this many times more than places do, or the places are a speck far from the origin.
   constexpr double kSteepness = 100;
   if (table.size() < kFewestPoints || table.format().starts_with("LAZ")) return false;
   Cloud start;
@@ -99,7 +99,8 @@ bool looks_like_degrees(const PointTable& table) {
   const auto [low, high] = bounds_of(start);
   const double across = std::max(high[0] - low[0], high[1] - low[1]);
   const double farthest = std::max({-low[0], -low[1], high[0], high[1]});
-  return across > 0 && across < 1 && farthest > 1 && farthest <= 360 && high[2] - low[2] > kSteepness * across;
+  return across > 0 && across < 1 && farthest > 1 && farthest <= 360 &&
+         (high[2] - low[2] > kSteepness * across || (across < 0.01 && farthest > 1000 * across));
 }
 
 }  // namespace terracut

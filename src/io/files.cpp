@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <random>
 
+#include "mapped_file.hpp"
 #include "text.hpp"
 
 namespace terracut {
@@ -70,6 +72,18 @@ std::string stamp_of(const Path& path) {
   if (::stat(path.c_str(), &status) != 0) return {};
   return fmt::format("{} {}.{} {}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
                      status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+std::uint32_t checksum_of(const Path& path) {
+  constexpr std::size_t kStep = 1 << 24;
+  const MappedFile file(path);
+  uLong sum = 0;
+  for (std::size_t at = 0; at < file.bytes().size(); at += kStep) {
+    const std::string_view part = file.bytes().substr(at, kStep);
+    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(part.data()), part.size());
+    file.release();
+  }
+  return sum;
 }
 
 std::string lower_case(std::string_view text) {

@@ -12,6 +12,12 @@ constexpr std::string_view kLaszipUser = "laszip encoded";
 constexpr std::uint16_t kLaszipId = 22204;
 constexpr std::uint16_t kWaveformId = 65535;
 constexpr std::size_t kLengthAt = 20;
+/// The types of the items that LASzip codes each point format as, less any extra bytes.
+constexpr std::string_view kItemsOfFormat[] = {"\6",  "\6\7",   "\6\10",  "\6\7\10", "\6\7\11",  "\6\7\10\11",
+                                               "\12", "\12\13", "\12\14", "\12\15",  "\12\14\15"};
+constexpr char kBytesItem = 0;
+constexpr char kWavePacketItem = 9;
+constexpr char kNewBytesItem = 14;
 
 bool has_version(std::string_view header, int minor, std::size_t bytes) {
   return header[las::kVersionMinor] >= minor && header.size() >= bytes;
@@ -59,10 +65,25 @@ void check_chunks(LasContainer& file, std::size_t points_at) {
   constexpr std::size_t kItemsAt = 34;  // Each has a type, a size and a version.
   const LasRecord* record = file.record(kLaszipUser, kLaszipId);
   if (record == nullptr || record->payload().size() < kItemsAt) throw InputError("the LAZ file has no LASzip record");
-  const std::string_view payload = record->payload();
+  std::string& payload = file.codec = record->payload();
+  const std::size_t items = load<std::uint16_t>(payload, kItemsAt - 2);
+  if (payload.size() != kItemsAt + 6 * items) throw InputError("the LASzip record is damaged");
+  std::string types;
   std::size_t point_size = 0;
-  for (std::size_t at = kItemsAt; at + 6 <= payload.size(); at += 6) point_size += load<std::uint16_t>(payload, at + 2);
-  if (point_size != file.point_size) throw InputError("the LAZ points do not fit the header");
+  for (std::size_t at = kItemsAt; at < payload.size(); at += 6) {
+    types += static_cast<char>(std::min<int>(load<std::uint16_t>(payload, at), 127));
+    point_size += load<std::uint16_t>(payload, at + 2);
+    // Wave packets have one coding, which lazrs calls version 2 and LASzip knows only as 1.
+    if (types.back() == kWavePacketItem) store(payload, at + 4, std::uint16_t{1});
+  }
+  if (file.point_size > las::kPointSizes[file.point_format] &&
+      types.ends_with(file.point_format < 6 ? kBytesItem : kNewBytesItem))
+    types.pop_back();
+  const bool layered = load<std::uint16_t>(payload, 0) == 3;
+  if (point_size != file.point_size || types != kItemsOfFormat[file.point_format] ||
+      layered != (file.point_format >= 6)) {
+    throw InputError("the LAZ points do not fit the header");
+  }
   if (load<std::uint16_t>(payload, 0) < 2 || file.point_count == 0) return;  // The oldest LAZ has no chunks.
 
   const std::size_t size = file.bytes.size();
@@ -77,6 +98,7 @@ void check_chunks(LasContainer& file, std::size_t points_at) {
                      chunks);
   }
   if (chunk_points != UINT32_MAX) file.chunk_points = chunk_points;
+  file.chunks = file.bytes.substr(points_at, table_at - points_at);
 }
 
 }  // namespace
@@ -146,6 +168,30 @@ const LasRecord* LasContainer::record(std::string_view user, std::uint16_t id) c
   const auto found =
       std::ranges::find_if(records, [&](const LasRecord& each) { return each.user() == user && each.id() == id; });
   return found == records.end() ? nullptr : &*found;
+}
+
+std::string LasContainer::bare_front(bool with_codec) const {
+  const bool newest = point_format >= 6 || point_count > UINT32_MAX;
+  std::string front(newest ? las::kNewestHeaderBytes : las::kOldestHeaderBytes, '\0');
+  front.replace(0, 4, "LASF");
+  front[las::kVersionMajor] = 1;
+  front[las::kVersionMinor] = newest ? 4 : 2;
+  store(front, las::kHeaderSize, static_cast<std::uint16_t>(front.size()));
+  store(front, las::kPointFormat, static_cast<std::uint8_t>(point_format + (with_codec ? 128 : 0)));
+  store(front, las::kPointSize, static_cast<std::uint16_t>(point_size));
+  newest ? store(front, las::kPointCount, std::uint64_t{point_count})
+         : store(front, las::kLegacyPointCount, static_cast<std::uint32_t>(point_count));
+  for (std::size_t axis = 0; axis < 3; ++axis) store(front, las::kScales + 8 * axis, 1.0);
+  if (with_codec) {
+    store(front, las::kRecordCount, std::uint32_t{1});
+    front += LasRecord::plain(kLaszipUser, kLaszipId, codec).bytes;
+    // The points say where their table of chunks is, so they must stay in their place.
+    const auto points_at = static_cast<std::size_t>(points.data() - bytes.data());
+    if (front.size() > points_at) throw InputError("the LAS header is too short for its point format");
+    front.resize(points_at);
+  }
+  store(front, las::kPointsOffset, static_cast<std::uint32_t>(front.size()));
+  return front;
 }
 
 void LasContainer::write(std::ostream& out, const std::function<void()>& write_points) const {

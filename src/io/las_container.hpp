@@ -58,11 +58,15 @@ struct LasContainer {
   int point_format = 0;
   bool compressed = false;
   std::size_t chunk_points = 0;  ///< 0 unless it is compressed in chunks of one size.
+  std::string_view chunks;       ///< The compressed points, without their table.
+  std::string codec;             ///< The payload of its LASzip record.
   bool was_copc = false;
 
   /// Throws InputError.
   static LasContainer parse(std::string_view bytes);
   const LasRecord* record(std::string_view user, std::uint16_t id) const;
+  /// The least that LASzip needs before the points. It is not safe to give it a header that may be damaged.
+  std::string bare_front(bool with_codec) const;
   /// Writes all that surrounds the points, and calls `write_points` in their place.
   void write(std::ostream& out, const std::function<void()>& write_points) const;
 };

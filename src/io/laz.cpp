@@ -7,6 +7,7 @@
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_pipeline.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "point_table.hpp"
@@ -14,23 +15,35 @@
 namespace terracut {
 namespace {
 
-/// A stream over bytes, which std::istringstream would copy.
+/// A stream over a front and the bytes that follow it, which std::istringstream would copy.
 class ViewStream : private std::streambuf, public std::istream {
  public:
-  explicit ViewStream(std::string_view bytes) : std::istream(this) {
-    char* start = const_cast<char*>(bytes.data());
-    setg(start, start, start + bytes.size());
+  ViewStream(std::string_view front, std::string_view rest) : std::istream(this), front_(front), rest_(rest) {
+    go_to(0);
   }
 
  private:
-  std::streampos seekoff(std::streamoff by, seekdir from, openmode mode) override {
-    return seekpos((from == beg ? 0 : (from == cur ? gptr() : egptr()) - eback()) + by, mode);
-  }
-  std::streampos seekpos(std::streampos to, openmode /*mode*/) override {
-    if (to < 0 || to > egptr() - eback()) return -1;
-    setg(eback(), eback() + to, egptr());
+  std::streampos go_to(std::streamoff to) {
+    if (to < 0 || to > std::ssize(front_) + std::ssize(rest_)) return -1;
+    part_start_ = to < std::ssize(front_) ? 0 : std::ssize(front_);
+    const std::string_view part = part_start_ == 0 ? front_ : rest_;
+    char* start = const_cast<char*>(part.data());
+    setg(start, start + (to - part_start_), start + part.size());
     return to;
   }
+  int underflow() override {
+    if (part_start_ == 0) go_to(std::ssize(front_));
+    return gptr() == egptr() ? EOF : static_cast<unsigned char>(*gptr());
+  }
+  std::streampos seekoff(std::streamoff by, seekdir from, openmode /*mode*/) override {
+    return go_to(by + (from == beg   ? 0
+                       : from == cur ? part_start_ + (gptr() - eback())
+                                     : std::ssize(front_) + std::ssize(rest_)));
+  }
+  std::streampos seekpos(std::streampos to, openmode /*mode*/) override { return go_to(to); }
+
+  std::string_view front_, rest_;
+  std::streamoff part_start_ = 0;
 };
 
 class Laszip {
@@ -39,9 +52,9 @@ class Laszip {
     if (laszip_create(&handle_) != 0) throw std::bad_alloc();
     laszip_get_point_pointer(handle_, &point_);
   }
-  explicit Laszip(std::string_view file) : Laszip() {
+  Laszip(std::string_view front, std::string_view points) : Laszip() {
     laszip_BOOL compressed = 0;
-    check(laszip_open_reader_stream(handle_, in_.emplace(file), &compressed));
+    check(laszip_open_reader_stream(handle_, in_.emplace(front, points), &compressed));
     close_ = laszip_close_reader;
   }
   /// Writes points alone. LASzip would drop parts of the header, so we write that ourselves.
@@ -97,12 +110,24 @@ class Laszip {
   std::size_t next_ = 0;
 };
 
+/// LAZ has no checksum. An unfinished download or erased flash leaves a blank stretch, far longer than compression
+/// gives, which LASzip decodes as wrong points or crashes on.
+void check_no_blanks(std::string_view chunks) {
+  constexpr int kBlankBytes = 4096;
+  for (const char blank : {'\x00', '\xff'}) {
+    if (std::search_n(chunks.begin(), chunks.end(), kBlankBytes, blank) != chunks.end())
+      throw InputError("the LAZ data is damaged: part of it is blank, as after an unfinished copy");
+  }
+}
+
 }  // namespace
 
 void decompress_laz(const LasContainer& file, const PointsVisitor& visit) {
   using Part = std::pair<std::size_t, std::string>;
+  check_no_blanks(file.chunks);
   // Only the start of a chunk can be sought cheaply.
   const bool seekable = file.chunk_points > 0 && kBatchRows % file.chunk_points == 0;
+  const std::string front = file.bare_front(true);
   tbb::enumerable_thread_specific<std::unique_ptr<Laszip>> own_readers;
   std::unique_ptr<Laszip> only_reader;
   std::atomic<bool> wanted = true;
@@ -113,7 +138,7 @@ void decompress_laz(const LasContainer& file, const PointsVisitor& visit) {
   };
   const auto decode = [&](std::size_t first) {
     std::unique_ptr<Laszip>& reader = seekable ? own_readers.local() : only_reader;
-    if (!reader) reader = std::make_unique<Laszip>(file.bytes);
+    if (!reader) reader = std::make_unique<Laszip>(front, file.bytes.substr(front.size()));
     const std::size_t count = std::min(kBatchRows, file.point_count - first);
     std::ostringstream out;
     Laszip(out, file, false).copy_points(*reader, first, count);
@@ -133,16 +158,11 @@ std::string describe_laz(const LasContainer& file) { return Laszip().describe(fi
 /// LASzip takes points only from its own reader, so they are given to one as a LAS file with no records.
 void compress_laz(const LasContainer& file, std::ostream& out,
                   const std::function<void(const PointsVisitor&)>& produce) {
-  std::string bare = file.header;
-  store(bare, las::kRecordCount, std::uint32_t{0});
-  store(bare, las::kPointsOffset, static_cast<std::uint32_t>(bare.size()));
-  store(bare, las::kPointFormat, static_cast<std::uint8_t>(file.point_format));
-  store(bare, las::kPointSize, static_cast<std::uint16_t>(file.point_size));
+  const std::string front = file.bare_front(false);
   try {
     Laszip writer(out, file, true);
     produce([&](std::string_view points, std::size_t /*first*/) {
-      const std::string plain = bare + std::string(points);
-      Laszip reader(plain);
+      Laszip reader(front, points);
       writer.copy_points(reader, 0, points.size() / file.point_size);
       return out.good();
     });

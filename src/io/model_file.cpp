@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "mapped_file.hpp"
+#include "text.hpp"
 #include "values.hpp"
 
 namespace nlohmann {
@@ -77,9 +78,13 @@ std::uint32_t checksum(std::string_view bytes) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data() + kBodyAt), bytes.size() - kBodyAt);
 }
 
-/// The CBOR reader calls itself for each level, so a crafted file could overflow the stack.
-struct DepthCheck : json::json_sax_t {
+/// The CBOR reader calls itself for each level, so a crafted file could overflow the stack. It also casts a real
+/// to a whole number unchecked.
+struct ShapeCheck : json::json_sax_t {
+  const std::vector<std::string_view> real_names =
+      split("per_x per_y offset fx fy cx cy baseline_m mean spread voxel_size spacing");
   int depth = 0;
+  bool real_due = false;
 
   bool start_object(std::size_t /*size*/) override { return ++depth < 16; }
   bool start_array(std::size_t /*size*/) override { return ++depth < 16; }
@@ -89,10 +94,15 @@ struct DepthCheck : json::json_sax_t {
   bool boolean(bool /*value*/) override { return true; }
   bool number_integer(number_integer_t /*value*/) override { return true; }
   bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
-  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override {
+    return std::exchange(real_due, false);
+  }
   bool string(string_t& /*value*/) override { return true; }
   bool binary(binary_t& /*value*/) override { return true; }
-  bool key(string_t& /*value*/) override { return true; }
+  bool key(string_t& name) override {
+    real_due = std::ranges::count(real_names, name) > 0;
+    return true;
+  }
   bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const json::exception& /*error*/) override {
     return false;
   }
@@ -113,7 +123,7 @@ auto unwrap(std::string_view bytes, Read read) {
     throw InputError("the model is cut short or was altered: its checksum is wrong");
   }
   try {
-    DepthCheck check;
+    ShapeCheck check;
     if (!json::sax_parse(bytes.substr(kBodyAt), &check, json::input_format_t::cbor))
       throw InputError("the model is damaged");
     return read(version, json::from_cbor(bytes.substr(kBodyAt)));

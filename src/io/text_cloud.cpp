@@ -25,6 +25,13 @@ struct Heading {
     std::string_view unit = cell.substr(bracket);
     return {std::string(name.substr(0, name.find_last_not_of("\"' ") + 1)), lower_case(take_word(unit, "([])\""))};
   }
+
+  /// For a name such as "z_ft".
+  Heading with_unit_apart() const {
+    const std::size_t gap = name.find_last_of("_ ");
+    const std::string last = gap == std::string::npos ? "" : lower_case(name.substr(gap + 1));
+    return metres_in(last) || last.starts_with("deg") ? Heading{name.substr(0, gap), last} : *this;
+  }
 };
 using Headings = std::vector<Heading>;
 
@@ -37,7 +44,7 @@ std::array<std::size_t, 3> axes_in(const Headings& headings) {
   for (int axis = 0; axis < 3; ++axis) {
     columns[axis] = headings.size();
     for (const std::string_view name : split(kNames[axis])) {
-      const auto named = [&](const Heading& heading) { return lower_case(heading.name) == name; };
+      const auto named = [&](const Heading& heading) { return lower_case(heading.with_unit_apart().name) == name; };
       if (columns[axis] == headings.size()) columns[axis] = std::ranges::find_if(headings, named) - headings.begin();
     }
   }
@@ -108,6 +115,37 @@ std::optional<Start> find_start(std::string_view text) {
   return headed;
 }
 
+/// Throws if there are signs that the first three columns of a table with no header are not x, y and z.
+void check_places(const Start& start) {
+  Cells cells;
+  split_cells(start.above, start.separator, cells);
+  const bool numbers =
+      std::ranges::count_if(cells, [](std::string_view cell) { return !cell.empty() && number_in_cell(cell); }) >= 2;
+  const bool three_words = start.columns == 3 && start.separator == ' ' && !numbers;
+  if (!three_words && headings_in(start.above, start.separator).size() == start.columns) {
+    throw InputError(
+        "the line '{}' is no row of numbers, and does not say which columns are x, y and z: give them those names",
+        start.above.substr(0, 80));
+  }
+  std::vector<std::array<double, 3>> rows;
+  for (std::string_view rest = start.body; !rest.empty() && rows.size() < 4;) {
+    const std::string_view line = take_line(rest);
+    if (numbers_in(line, start.separator) == 0) break;
+    split_cells(line, start.separator, cells);
+    rows.push_back({*number_in_cell(cells[0]), *number_in_cell(cells[1]), *number_in_cell(cells[2])});
+  }
+  bool numbered = start.columns > 3 && rows.size() >= 2;
+  for (std::size_t row = 1; row < rows.size(); ++row)
+    numbered &= rows[row][0] == rows[0][0] + static_cast<double>(row) && rows[row][1] != rows[0][1] &&
+                rows[0][0] == std::floor(rows[0][0]);
+  const bool column_numbers =
+      start.body.starts_with("0,1,2") && rows.size() >= 2 && rows[0][2] == 2 && rows[1][0] != std::floor(rows[1][0]);
+  if (numbered || column_numbers) {
+    throw InputError("its first {} seems to number the {}: give it a header that names x, y and z",
+                     numbered ? "column" : "row", numbered ? "points" : "columns");
+  }
+}
+
 class TextCloud : public PointTable {
  public:
   TextCloud(std::string_view bytes, bool counted) : bytes_(bytes) {
@@ -126,6 +164,9 @@ class TextCloud : public PointTable {
              .has_count_lines = counted};
     start->header.empty() ? name_by_place(*start, counted) : name_by_header(start->header);
     if (rows_.names.size() > kMaxFields) throw InputError("it has over {} columns", kMaxFields);
+    // CloudCompare can put the count under the header.
+    std::string_view body = rows_.body;
+    rows_.has_count_lines |= parse<std::size_t>(take_line(body)).has_value();
     rows_.decimal_comma = has_decimal_commas();
     size_ = rows_.count();
   }
@@ -162,9 +203,11 @@ class TextCloud : public PointTable {
     const Headings headings = headings_in(header, rows_.separator);
     for (const Heading& heading : headings) rows_.names.push_back(heading.name);
     const std::array<std::size_t, 3> axes = axes_in(headings);
-    crs_.geographic = lower_case(headings[axes[0]].name).starts_with("lon");
-    crs_.horizontal_m = metres_in(headings[axes[0]].unit);
-    crs_.vertical_m = metres_in(headings[axes[2]].unit);
+    const Heading across = headings[axes[0]].with_unit_apart();
+    crs_.geographic = lower_case(across.name).starts_with("lon") || across.unit.starts_with("deg");
+    crs_.horizontal_m = metres_in(across.unit);
+    crs_.vertical_m = metres_in(headings[axes[2]].with_unit_apart().unit);
+    take_units_row(axes);
     for (int axis = 0; axis < 3; ++axis) {
       rows_.names[axes[axis]] = "xyz"[axis];
       const auto same = [&](const Heading& heading) {
@@ -175,12 +218,26 @@ class TextCloud : public PointTable {
     }
   }
 
+  /// A second row of the header may hold each column's unit.
+  void take_units_row(const std::array<std::size_t, 3>& axes) {
+    std::string_view rest = rows_.body;
+    Cells cells;
+    split_cells(take_line(rest), rows_.separator, cells);
+    if (cells.size() <= std::ranges::max(axes) ||
+        std::ranges::any_of(axes, [&](std::size_t axis) { return number_in_cell(cells[axis]).has_value(); }))
+      return;
+    const auto metres = [&](int axis) {
+      return metres_in(Heading::of(cells[axes[axis]]).name + Heading::of(cells[axes[axis]]).unit);
+    };
+    if (!metres(0) || !metres(2)) return;
+    crs_.horizontal_m = metres(0);
+    crs_.vertical_m = metres(2);
+    rows_.body = rest;
+    ++rows_.first_line;
+  }
+
   void name_by_place(const Start& start, bool counted) {
-    const bool comment = start.above.starts_with('#') || start.above.starts_with("//");
-    if (!comment && start.columns > 3 && headings_in(start.above, start.separator).size() == start.columns) {
-      throw InputError("its header '{}' does not say which columns are x, y and z: give them those names",
-                       start.above.substr(0, 80));
-    }
+    check_places(start);
     rows_.names = {"x", "y", "z"};
     if (counted && (start.columns == 4 || start.columns >= 7)) rows_.names.emplace_back("intensity");
     if (counted && start.columns >= 6) rows_.names.insert(rows_.names.end(), {"red", "green", "blue"});
@@ -191,7 +248,7 @@ class TextCloud : public PointTable {
     }
   }
 
-  /// By the first coordinate that has a mark.
+  /// By the first number that has a mark.
   bool has_decimal_commas() const {
     Cells cells;
     for (std::string_view rest = rows_.body; !rest.empty();) {

@@ -57,8 +57,11 @@ class RowCursor {
  private:
   bool holds_no_point() {
     if (std::ranges::all_of(cells, &std::string_view::empty)) return true;
-    if (cells[0].starts_with('#') || cells[0].starts_with("//") || line == rows_.repeated_header || line == "\x1A")
-      return true;
+    if (line == rows_.repeated_header || line == "\x1A") return true;
+    // A point's name, or a spreadsheet's error, may start as a comment does.
+    const bool row_shaped =
+        cells.size() == rows_.names.size() && cells[0].size() > 1 && number_in_cell(cells[cells.size() / 2]);
+    if ((cells[0].starts_with('#') || cells[0].starts_with("//")) && !row_shaped) return true;
     const std::optional<std::size_t> count =
         rows_.has_count_lines && cells.size() == 1 ? parse<std::size_t>(cells[0]) : std::nullopt;
     if (count) stated_count = stated_count.value_or(0) + *count;

@@ -48,6 +48,11 @@ cv::Mat decode_tiff(const Path& path) {
   const auto height = field<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH);
   const auto bits = field<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE);
   const auto format = field<std::uint16_t>(tiff, TIFFTAG_SAMPLEFORMAT);
+  // libtiff fills all the memory that a header claims before it finds the data missing.
+  const double claimed = 4.0 * width * height;
+  if (claimed > 64e6 && claimed > 2000.0 * static_cast<double>(std::filesystem::file_size(path))) {
+    throw InputError("the TIFF claims {}x{} pixels, far more than a file of its size holds", width, height);
+  }
   const bool plain = field<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL) == 1 &&
                      field<std::uint16_t>(tiff, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISBLACK;
   if (plain &&

@@ -73,8 +73,9 @@ Summary summarise(std::span<const BatchItem> items, std::span<const FileTask> ta
                                : fmt::format("{} in {}", counted(total.count, "point"), counted(files.size(), "file"));
   summary.text += fmt::format("Classified {} into {}\n", what, out.string());
   if (!images) {
-    summary.text +=
-        fmt::format("Replaced {}, of which {} changed.\n", counted(total.replaced, "existing label"), total.changed);
+    if (total.replaced > 0)
+      summary.text +=
+          fmt::format("Replaced {}, of which {} changed.\n", counted(total.replaced, "existing label"), total.changed);
     summary.data = {{"points", total.count}, {"replaced", total.replaced}, {"changed", total.changed}};
   }
   if (skipped > 0)

@@ -26,26 +26,25 @@ FileTask task_for(const Input& input, const ClassifyOptions& options, bool image
           options.colours ? options.out / "colours" / picture : Path()};
 }
 
-/// Labels, other surveys and the other camera's images have just the names that our outputs have.
-void check_outputs(std::span<const FileTask> tasks, const Journal& journal, const Path& summary,
-                   const ClassifyOptions& options) {
-  const auto refuse = [](const Path& path) {
-    throw OutputError(
-        "{} exists and was not written there by terracut classify, so it is not replaced: choose another --out, or "
-        "remove it",
-        path.string());
-  };
+void check_outputs(std::span<const FileTask> tasks, const Path& summary, const ClassifyOptions& options) {
   OutputPlan plan;
   plan.protect(options.model);
   for (const FileTask& task : tasks) plan.protect(task.input);
   for (const FileTask& task : tasks) {
-    for (const Path& output : task.outputs()) {
-      plan.claim(output, task.input);
-      if (fs::exists(output) && !journal.wrote(output) && !is_our_png(output)) refuse(output);
-    }
+    for (const Path& output : task.outputs()) plan.claim(output, task.input);
   }
   plan.claim(summary, "the summary");
-  if (fs::exists(summary) && read_file(summary, kSummaryStart.size()) != kSummaryStart) refuse(summary);
+  check_starts_as_ours(summary, kSummaryStart);
+}
+
+/// Whether it lies in an output folder within the folder that was searched.
+bool is_earlier_result(const Input& input) {
+  Path folder = input.path.parent_path();
+  for (Path left = input.relative.parent_path(); !left.empty();
+       left = left.parent_path(), folder = folder.parent_path()) {
+    if (Journal::is_in(folder)) return true;
+  }
+  return false;
 }
 
 /// Calls `work` with each index, on as many at once as the files' sizes allow.
@@ -81,12 +80,16 @@ Summary classify(const ClassifyOptions& options, const Progress& progress) {
   std::vector<FileTask> tasks;
   std::vector<BatchItem> items;
   for (const Input& input : find_inputs(options.inputs, images ? is_image_file : is_cloud_file, kind, options.out)) {
+    if (is_earlier_result(input)) continue;
     tasks.push_back(task_for(input, options, images));
     items.push_back({input.relative});
   }
+  if (tasks.empty())
+    throw InputError("{}: it holds only results of classify: name their folder to classify them again",
+                     options.inputs[0].string());
   Journal journal(options);
   const Path summary = options.out / "summary.csv";
-  check_outputs(tasks, journal, summary, options);
+  check_outputs(tasks, summary, options);
   if (!images && !cloud_model->objects) find_neighbours(tasks, reach_of(*cloud_model), options.units, progress);
 
   std::vector<std::size_t> waiting;
@@ -95,7 +98,10 @@ Summary classify(const ClassifyOptions& options, const Progress& progress) {
     item.signature = journal.signature_of(tasks[index]);
     item.outcome = journal.finished(tasks[index], item.signature);
     item.skipped = item.outcome.has_value();
-    if (!item.skipped) waiting.push_back(index);
+    if (item.skipped) continue;
+    progress.check();
+    journal.check_replaceable(tasks[index]);
+    waiting.push_back(index);
   }
   std::atomic<std::size_t> done = 0;
   const auto record = [&](std::size_t index, Outcome outcome) {

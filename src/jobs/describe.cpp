@@ -111,7 +111,9 @@ Json describe_calibration(const std::vector<Path>& files) {
   Json json = {{"kind", "calibration"}, {"layout", calibration.layout}};
   json.update(describe_rig(calibration.rig));
   if (calibration.metres_per_depth_unit) json["depth_scale"] = *calibration.metres_per_depth_unit;
-  if (!calibration.caveat.empty()) json["warning"] = calibration.caveat;
+  for (const std::string& caveat : {calibration.lens_caveat, calibration.baseline_caveat}) {
+    if (!caveat.empty()) json["warning"] = caveat;
+  }
   return json;
 }
 

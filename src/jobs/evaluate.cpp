@@ -65,8 +65,9 @@ struct Picture {
 
 class Evaluator {
  public:
-  explicit Evaluator(const EvaluateOptions& options)
+  Evaluator(const EvaluateOptions& options, const Progress& progress)
       : options_(options),
+        progress_(progress),
         backdrops_(options.images.empty() ? std::vector<Input>()
                                           : find_inputs({&options.images, 1}, is_image_file, "images")) {}
 
@@ -90,6 +91,7 @@ class Evaluator {
 
   void add_clouds(const Input& truth_file, const Path& result_file, bool pictured) {
     const CloudFile file(truth_file.path);
+    progress_.check();
     const CloudFile other(result_file);
     const std::string truth_field = label_field_of(file, truth_file.path, options_.codes.label_field);
     const std::string result_field = label_field_of(
@@ -102,6 +104,7 @@ class Evaluator {
     }
     if (!same_points(cloud, other_cloud))
       throw InputError("{}: its points are not those of the truth, in the same order", result_file.string());
+    progress_.check();
     std::array<std::vector<cv::Vec3b>, 3> colours;
     for (std::size_t point = 0; point < truth.size(); ++point) {
       if (cloud.usable(point)) tally_.add(truth[point], result[point]);
@@ -111,9 +114,12 @@ class Evaluator {
       colours[2].push_back(truth[point] == kNoCode || truth[point] == result[point] ? class_colour(0)
                                                                                     : cv::Vec3b(140, 0, 0));
     }
-    if (pictured)
-      add_pictures(truth_file,
-                   {draw_cloud(cloud, colours[0]), draw_cloud(cloud, colours[1]), draw_cloud(cloud, colours[2])});
+    std::array<cv::Mat3b, 3> pictures;
+    for (std::size_t at = 0; pictured && at < pictures.size(); ++at) {
+      progress_.check();
+      pictures[at] = draw_cloud(cloud, colours[at]);
+    }
+    if (pictured) add_pictures(truth_file, pictures);
   }
 
   Scores scores() const { return tally_.scores(); }
@@ -145,7 +151,7 @@ class Evaluator {
   cv::Mat1b read_codes(const Path& path) const { return read_label_image(path, options_.codes); }
 
   LabelledCloud read_codes(const CloudFile& file, const std::string& field) const {
-    LabelledCloud labelled = file.read({.attributes = {}, .label_field = field});
+    LabelledCloud labelled = file.read({.attributes = {}, .label_field = field}, progress_);
     for (Code& code : labelled.codes) code = options_.codes.apply(code);
     return labelled;
   }
@@ -158,6 +164,7 @@ class Evaluator {
   }
 
   const EvaluateOptions& options_;
+  const Progress& progress_;
   ByName backdrops_;
   Tally tally_;
   std::string fields_;
@@ -180,7 +187,7 @@ Summary evaluate(const EvaluateOptions& options, const Progress& progress) {
   for (const Input& file : truths) plan.protect(file.path);
   if (!options.images.empty()) plan.protect(options.images);
 
-  Evaluator evaluator(options);
+  Evaluator evaluator(options, progress);
   Failures failures(progress);
   for (std::size_t index = 0; index < truths.size(); ++index) {
     const Input& truth = truths[index];

@@ -13,6 +13,18 @@ constexpr double kVideoFramesPerSecond = 10;
 constexpr std::string_view kBagName = "results.mcap";
 constexpr std::string_view kVideoName = "video.mp4";
 
+/// For outputs that carry no signature of their own, a hidden file beside them says that an earlier run wrote them.
+void mark_as_ours(const Path& place) {
+  namespace fs = std::filesystem;
+  const Path mark = place.parent_path() / (".terracut-" + place.filename().string());
+  if (fs::exists(mark)) return;
+  if (fs::exists(place) && !fs::is_empty(place)) {
+    throw OutputError("{} exists and was not written by terracut, so it is not replaced: choose another --out",
+                      place.string());
+  }
+  write_file(mark, "");
+}
+
 }  // namespace
 
 std::vector<std::string> output_kinds() {
@@ -26,14 +38,17 @@ FrameOutputs::FrameOutputs(const RunOptions& options, OutputPlan& plan) : option
     require(std::ranges::count(known, kind) > 0, "cannot write '{}': choose from {}", kind, fmt::join(known, ", "));
   }
   for (const std::string& kind : known) {
-    if (options_.writes(kind) && kind != "bag")
-      plan.claim(kind == "video" ? options.out / kVideoName : options.out / kind / "*", options.recording);
+    if (!options_.writes(kind)) continue;
+    const bool one_file = kind == "video" || kind == "bag";
+    const Path place = options.out / (!one_file ? kind : kind == "video" ? kVideoName : kBagName);
+    plan.claim(one_file ? place : place / "*", options.recording);
+    if (one_file || kind == "map" || kind == "cloud") mark_as_ours(place);
   }
   if (!options.writes("bag")) return;
   if (!options.open_bag_writer)
     throw MissingLibrary(
         "bags are written by terracut's Python package: install it, and use the terracut command that it brings");
-  plan.claim(options.out / kBagName, options.recording);
+
   bag_ = options.open_bag_writer(options.out / kBagName);
 }
 

@@ -80,6 +80,13 @@ void OutputPlan::claim_model(const Path& output, bool for_images) {
   claim(output, "the model");
 }
 
+void check_starts_as_ours(const Path& output, std::string_view mark) {
+  if (fs::is_regular_file(output) && !fs::is_empty(output) && read_file(output, 256).find(mark) == std::string::npos) {
+    throw OutputError("{} exists and was not written by terracut, so it is not replaced: choose another --out",
+                      output.string());
+  }
+}
+
 void Failures::add(const std::string& message) {
   const std::lock_guard lock(mutex_);
   if (messages_.insert(message).second) progress_.warn(message);

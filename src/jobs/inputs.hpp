@@ -47,6 +47,9 @@ class OutputPlan {
   std::set<Path> writable_;
 };
 
+/// Throws OutputError if the file exists, and that text is not near its start.
+void check_starts_as_ours(const Path& output, std::string_view mark);
+
 /// Collects what went wrong with single frames or files, from any thread.
 class Failures {
  public:

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "terracut/io/cloud_file.hpp"
+#include "terracut/io/image_file.hpp"
 
 namespace terracut {
 namespace {
@@ -16,17 +17,10 @@ std::string text_of(const json& value) { return value.dump(-1, ' ', true, json::
 /// Each starts a line, in case the one before was torn.
 std::string line_of(const json& entry) { return fmt::format("\n{}", text_of(entry)); }
 
-std::string stamps_of(const std::vector<Path>& paths) {
-  std::string stamps;
-  for (const Path& path : paths) stamps += stamp_of(path) + ";";
-  return stamps;
-}
-
 }  // namespace
 
 Journal::Journal(const ClassifyOptions& options)
-    : folder_(options.out),
-      settings_(text_of({settings_of(options), std::hash<std::string>()(read_file(options.model))})) {
+    : folder_(options.out), settings_(text_of({settings_of(options), checksum_of(options.model)})) {
   std::ifstream file(folder_ / kName);
   std::size_t lines = 0;
   for (std::string line; std::getline(file, line); ++lines) {
@@ -39,8 +33,17 @@ Journal::Journal(const ClassifyOptions& options)
   write_file(folder_ / kName, latest);
 }
 
-std::string Journal::key_of(const Path& output) const {
-  return json::parse(text_of(output.lexically_relative(folder_).string()));
+bool Journal::is_in(const Path& folder) { return std::filesystem::exists(folder / kName); }
+
+json Journal::entry_for(const Path& output, const FileTask& task) const {
+  // As it will read back, since names need not be UTF-8.
+  return json::parse(text_of({{"output", output.lexically_relative(folder_).string()},
+                              {"input", std::filesystem::weakly_canonical(task.input).string()}}));
+}
+
+const json* Journal::find(const Path& output, const FileTask& task) const {
+  const auto found = entries_.find(entry_for(output, task)["output"]);
+  return found == entries_.end() ? nullptr : &found->second;
 }
 
 std::size_t Journal::signature_of(const FileTask& task) const {
@@ -48,32 +51,57 @@ std::size_t Journal::signature_of(const FileTask& task) const {
   std::vector<Path> sources = task.neighbours;
   sources.insert(sources.end(), {input, label_file_of(input),
                                  task.label_file.empty() ? Path() : Path(input).replace_extension(".label")});
-  return std::hash<std::string>()(settings_ + input.string() + stamps_of(sources));
+  std::string all = settings_ + std::filesystem::weakly_canonical(input).string();
+  for (const Path& source : sources) all.append(";").append(stamp_of(source));
+  return std::hash<std::string>()(all);
 }
 
 std::optional<Outcome> Journal::finished(const FileTask& task, std::size_t signature) const {
-  const auto found = entries_.find(key_of(task.output));
+  const json* entry = find(task.output, task);
+  const auto holds_something = [](const Path& output) {
+    return std::filesystem::is_regular_file(output) && !std::filesystem::is_empty(output);
+  };
+  if (entry == nullptr || entry->value("signature", json()) != signature ||
+      !std::ranges::all_of(task.outputs(), holds_something))
+    return std::nullopt;
   try {
-    if (found == entries_.end() || found->second.at("signature") != signature ||
-        found->second.at("stamps") != stamps_of(task.outputs()))
-      return std::nullopt;
-    return found->second.at("outcome").get<Outcome>();
+    return entry->at("outcome").get<Outcome>();
   } catch (const json::exception&) {
-    return std::nullopt;  // It was begun, and not finished.
+    return std::nullopt;
+  }
+}
+
+void Journal::check_replaceable(const FileTask& task) const {
+  for (const Path& output : task.outputs()) {
+    if (!std::filesystem::exists(output) || std::filesystem::is_empty(output)) continue;
+    const json* entry = find(output, task);
+    const std::string fault = entry == nullptr
+                                  ? (is_our_png(output) ? "" : "was not written there by terracut classify")
+                              : entry->value("input", json()) != entry_for(output, task)["input"]
+                                  ? "is the result of another file, " + text_of(entry->value("input", json()))
+                              : entry->contains("checksum") && (*entry)["checksum"] != checksum_of(output)
+                                  ? "was changed after terracut wrote it"
+                                  : "";
+    if (!fault.empty())
+      throw OutputError("{} {}, so it is not replaced: choose another --out, or remove it", output.string(), fault);
   }
 }
 
 void Journal::begin(const FileTask& task) {
   std::string lines;
-  for (const Path& output : task.outputs()) lines += line_of({{"output", key_of(output)}});
+  for (const Path& output : task.outputs()) lines += line_of(entry_for(output, task));
   append(lines);
 }
 
 void Journal::finish(const FileTask& task, std::size_t signature, const Outcome& outcome) {
-  append(line_of({{"output", key_of(task.output)},
-                  {"signature", signature},
-                  {"stamps", stamps_of(task.outputs())},
-                  {"outcome", outcome}}));
+  std::string lines;
+  for (const Path& output : task.outputs()) {
+    json entry = entry_for(output, task);
+    entry["checksum"] = checksum_of(output);
+    if (output == task.output) entry.update({{"signature", signature}, {"outcome", outcome}});
+    lines += line_of(entry);
+  }
+  append(lines);
 }
 
 void Journal::append(const std::string& lines) {

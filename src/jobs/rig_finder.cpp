@@ -103,7 +103,9 @@ Calibration RigFinder::read(cv::Size image) const {
 std::string RigFinder::caveat(bool depth) const {
   if (depth && !has_lens())
     return "there is no calibration, so the lens is taken to be 70 degrees wide: give --intrinsics FX,FY,CX,CY";
-  return !depth && shared_ && !options_.baseline_m ? shared_->caveat : "";
+  if (!shared_) return {};
+  return !depth && !has_baseline() && !shared_->baseline_caveat.empty() ? shared_->baseline_caveat
+                                                                        : shared_->lens_caveat;
 }
 
 std::vector<Path> RigFinder::files_and(std::vector<Path> others) const {

@@ -166,6 +166,7 @@ Summary run(const RunOptions& options, const Progress& progress) {
   FrameOutputs outputs(options, plan);
   const Path report = options.out / "report.html";
   plan.claim(report, options.recording);
+  check_starts_as_ours(report, "<title>terracut");
   if (!options.save.empty()) plan.claim_model(options.save, true);
 
   Stopwatch watch;

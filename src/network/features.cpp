@@ -1,5 +1,7 @@
 #include "terracut/network/features.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -13,8 +15,12 @@ std::vector<Value> select_rows(const std::vector<Value>& table, std::size_t widt
   std::vector<Value> chosen;
   if (table.empty()) return chosen;
   chosen.reserve(indices.size() * width);
-  for (const int index : indices) {
-    chosen.insert(chosen.end(), table.begin() + index * width, table.begin() + (index + 1) * width);
+  // Rows are drawn at random from a table far larger than the cache.
+  constexpr std::size_t kAhead = 4;
+  for (std::size_t at = 0; at < indices.size(); ++at) {
+    const Value* later = &table[indices[std::min(at + kAhead, indices.size() - 1)] * width];
+    for (std::size_t column = 0; column < width; column += 64 / sizeof(Value)) hwy::Prefetch(later + column);
+    chosen.insert(chosen.end(), table.begin() + indices[at] * width, table.begin() + (indices[at] + 1) * width);
   }
   return chosen;
 }

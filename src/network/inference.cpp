@@ -9,8 +9,8 @@ namespace terracut {
 namespace {
 
 constexpr int kMaxRounds = 8;
-/// A round that changes fewer than one node in this many is the last.
-constexpr std::size_t kSettled = 500;
+/// A round that changes fewer than one node in this many is the last. Another could gain only where two changes meet.
+constexpr std::size_t kSettled = 20;
 
 /// Turns potentials into whole capacities of up to 22 bits. A power of two adds no rounding of its own.
 float capacity_scale(const Graph& graph, const Potentials& potentials) {

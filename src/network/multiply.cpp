@@ -14,7 +14,7 @@ namespace terracut::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::size_t kMaxLanes = 16;
-constexpr std::size_t kTileRows = 4;
+constexpr std::size_t kTileRows = 6;
 using Tag = hn::CappedTag<float, kMaxLanes>;
 using Vector = hn::Vec<Tag>;
 
@@ -56,7 +56,7 @@ HWY_INLINE void add_multiple(float factor, Vector right_low, Vector right_high, 
   high = hn::MulAdd(spread, right_high, high);
 }
 
-/// Keeps a tile of four rows by two vectors in registers for the whole depth.
+/// Keeps a tile of six rows by two vectors in registers for the whole depth.
 void multiply_band(const Product product, const Band band) {
   const Tag tag;
   const std::size_t lanes = hn::Lanes(tag);
@@ -65,8 +65,9 @@ void multiply_band(const Product product, const Band band) {
     for (std::size_t i = 0; i < kTileRows; ++i) {
       left[i] = product.left + std::min(row + i, product.rows - 1) * product.left_row_step;
     }
-    Vector low0 = hn::LoadU(tag, band.bias), low1 = low0, low2 = low0, low3 = low0;
-    Vector high0 = hn::LoadU(tag, band.bias + lanes), high1 = high0, high2 = high0, high3 = high0;
+    Vector low0 = hn::LoadU(tag, band.bias), low1 = low0, low2 = low0, low3 = low0, low4 = low0, low5 = low0;
+    Vector high0 = hn::LoadU(tag, band.bias + lanes), high1 = high0, high2 = high0, high3 = high0, high4 = high0,
+           high5 = high0;
     const float* right = band.right;
     for (std::size_t k = 0, at = 0; k < product.depth; ++k, at += product.left_column_step) {
       const Vector right_low = hn::LoadU(tag, right);
@@ -75,12 +76,16 @@ void multiply_band(const Product product, const Band band) {
       add_multiple(left[1][at], right_low, right_high, low1, high1);
       add_multiple(left[2][at], right_low, right_high, low2, high2);
       add_multiple(left[3][at], right_low, right_high, low3, high3);
+      add_multiple(left[4][at], right_low, right_high, low4, high4);
+      add_multiple(left[5][at], right_low, right_high, low5, high5);
       right += band.right_row_step;
     }
     finish_row(product, band, row, low0, high0);
     finish_row(product, band, row + 1, low1, high1);
     finish_row(product, band, row + 2, low2, high2);
     finish_row(product, band, row + 3, low3, high3);
+    finish_row(product, band, row + 4, low4, high4);
+    finish_row(product, band, row + 5, low5, high5);
   }
 }
 

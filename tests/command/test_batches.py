@@ -117,6 +117,18 @@ def test_a_users_own_file_in_the_output_folder_is_not_replaced(scans, tmp_path, 
     assert (tmp_path / name).read_text() == "mine"
 
 
+def test_corrections_and_other_files_results_are_not_replaced(scans, tmp_path):
+    one, two = (write_ply(tmp_path / name / "a.ply", columns_of(scans / "truth.ply", 99)) for name in "12")
+    out = one.parent / "out"
+    classify(scans, one.parent, out)
+    assert "another file" in classify(scans, two, out, status=1)["error"]
+    assert len(classify(scans, one.parent, one.parent / "more")["files"]) == 1
+    corrected = write_ply(out / "a.ply", columns_of(one, 50)).read_bytes()
+    assert classify(scans, one, out)["skipped"] == 1
+    assert "was changed" in classify(scans, one, out, "--confidence", status=1)["error"]
+    assert (out / "a.ply").read_bytes() == corrected
+
+
 def test_training_takes_excerpts_of_a_large_survey(scans, tmp_path):
     columns = town(scans, 36)
     columns["label"][np.flatnonzero((columns["label"] == 4) & (columns["x"] > 48))] = 0

@@ -219,6 +219,19 @@ def test_a_baseline_with_no_unit_is_asked_for(recording, tmp_path):
     assert terracut(*command, "--baseline", 0.3)["camera_height_m"] == pytest.approx(1.3, rel=0.03)
 
 
+@pytest.mark.parametrize(
+    ("distortion", "extra", "lens"),
+    [(BARREL[:4], {}, "pinhole"), (FISHEYE, {}, "fisheye"), (FISHEYE, {"distortion_model": "radtan"}, "pinhole")],
+)
+def test_four_coefficients_are_told_apart_with_a_warning(tmp_path, distortion, extra, lens):
+    write_files(
+        tmp_path,
+        {"a.yaml": yaml.dump({"camera_matrix": matrix(LENS), "distortion_coefficients": matrix(distortion), **extra})},
+    )
+    info = terracut("info", tmp_path / "a.yaml")
+    assert (info["lens"], "warning" in info) == (lens, not extra)
+
+
 def test_times_pair_by_the_nearest_even_where_some_are_equal(recording, tmp_path):
     for name, times in (("left", ("1.25", "1.5", "1.75")), ("right", ("1.25", "1.515", "1.76"))):
         (tmp_path / name).mkdir()

@@ -59,6 +59,26 @@ def test_text_as_people_save_it_gains_only_a_column(scans, corner, tmp_path, kin
     assert re.sub(r"[,;\t ]label", "", re.sub(added, "", written)) == text
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Elev_ft,Easting_ft,Northing_ft\n3,1,2",
+        "# id x_ft y_ft z_ft\n#9 1 2 3",
+        "x,y,z\nft,ft,ft\n1,2,3",
+        "//X (ft),Y,Z [ft]\n1\n1,2,3",
+    ],
+)
+def test_headers_name_columns_and_units(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    info = terracut("info", tmp_path / "a.csv")
+    assert (info["points"], info["min"], info["horizontal_unit_m"], info["vertical_unit_m"]) == (
+        1,
+        [1, 2, 3],
+        FOOT,
+        FOOT,
+    )
+
+
 def test_text_labels_are_replaced_in_place_and_can_teach(scans, corner, tmp_path):
     points, labels = corner
     (tmp_path / "a.txt").write_text("\n".join(["Class;x;y;z;note", *(f";{row};=1+1" for row in rows_of(points, ";"))]))
@@ -81,6 +101,11 @@ def test_text_labels_are_replaced_in_place_and_can_teach(scans, corner, tmp_path
         ("a.csv", "id,a,b,c\n1,2,3,4\n", "which columns"),
         ("a.csv", "x,y,z\n1,2,3\n".encode("utf-16").decode("latin-1"), "UTF-8"),
         ("a.xyz", "1 2 3\n4 5\n", "line 2"),
+        ("a.csv", "c,a,b\n1,2,3\n", "which columns"),
+        ("a.xyz", "1.0 2.0 3.O\n4 5 6\n", "no row of numbers"),
+        ("a.csv", "x,y,z\n1,2,3\n#DIV/0!,2,3\n", "line 3"),
+        ("a.csv", "1,5000.1,2000.2,101.5,GND\n2,5001.3,2000.9,101.6,GND\n", "number the points"),
+        ("a.csv", "0,1,2\n0.5,1.5,2.5\n", "number the columns"),
         ("a.pts", "3\n1 2 3\n4 5 6\n", "claims 3 points"),
         ("a.bin", "x" * 17, "16 each"),
         ("a.pcd", "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 99999999999\nDATA binary\n", "claims"),
@@ -178,6 +203,15 @@ def test_colour_depth_and_zero_returns_make_no_difference(corner, tmp_path):
     )
     terracut("classify", tmp_path / "a.ply", tmp_path / "b.ply", "--model", tmp_path / "m", "--out", tmp_path / "out")
     assert np.array_equal(*(vertices(tmp_path / "out" / name)["label"] for name in ("a.ply", "b.ply")))
+
+
+@pytest.mark.parametrize("blank", [b"\x00", b"\xff"])
+def test_laz_with_a_blank_stretch_is_refused(scans, tmp_path, blank):
+    write_las(tmp_path / "a.laz", columns_of(scans / "truth.ply", 20_000), 3)
+    data = bytearray((tmp_path / "a.laz").read_bytes())
+    data[10_000:15_000] = blank * 5000
+    (tmp_path / "a.laz").write_bytes(data)
+    assert "blank" in refusal("info", tmp_path / "a.laz")
 
 
 def test_an_empty_tile_is_copied_with_a_message(scans, tmp_path):

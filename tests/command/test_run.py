@@ -132,8 +132,8 @@ def test_good_models_and_other_images_are_not_replaced(recording, scans, tmp_pat
         1.3, abs=0.05
     )
     good = model.read_bytes()
-    swapped = call("run", source, "--left", "right", "--right", "left", "--out", tmp_path, "--save", model)
-    assert "swapped" in swapped.stderr
+    same = call("run", source, "--right", "left", "--out", tmp_path, "--save", model)
+    assert "nothing has been learned" in same.stderr
     assert model.read_bytes() == good
     assert "for clouds" in refusal(
         "run", source, "--out", tmp_path, "--save", shutil.copy(scans / "town.model", tmp_path)
@@ -142,7 +142,9 @@ def test_good_models_and_other_images_are_not_replaced(recording, scans, tmp_pat
     for _ in range(2):
         terracut("classify", source / "left", "--model", model, "--out", tmp_path / "labels")
     Image.open(tmp_path / "labels" / "000000.png").save(tmp_path / "labels" / "000000.png")
-    assert "not replaced" in refusal("classify", source / "left", "--model", model, "--out", tmp_path / "labels")
+    assert "not replaced" in refusal(
+        "classify", source / "left", "--model", model, "--out", tmp_path / "labels", "--confidence"
+    )
 
 
 def test_depth_in_the_wrong_unit_is_noticed(tmp_path):
@@ -244,3 +246,19 @@ def test_eval_scores_and_colours_both_kinds_of_error(tmp_path):
     assert red.argmax() == 0
     assert dark_blue[2] > 100 > 20 > dark_blue[:2].max()
     assert cyan[1:].min() > 200 > 20 > cyan[0]
+
+
+@pytest.mark.parametrize("name", ["mask/000000.png", "cloud/000000.ply", "map/a.pgm", "video.mp4", "report.html"])
+def test_a_users_own_file_in_the_output_folder_is_not_replaced(recording, tmp_path, name):
+    source = copy_frames(recording, tmp_path, [0])
+    (source / name).parent.mkdir(exist_ok=True)
+    (source / name).write_text("mine")
+    assert "not replaced" in refusal("run", source, "--out", source, "--write", "mask,cloud,map,video")
+    assert (source / name).read_text() == "mine"
+
+
+def test_a_tiff_that_claims_too_much_is_refused_unread(tmp_path):
+    Image.new("RGB", (777, 777)).save(tmp_path / "a.tif", compression="tiff_lzw")
+    sides = [b"\3\0\1\0\0\0" + side.to_bytes(2, "little") for side in (777, 9999)]
+    (tmp_path / "a.tif").write_bytes((tmp_path / "a.tif").read_bytes().replace(*sides, 2))
+    assert "claims 9999x9999" in refusal("info", tmp_path / "a.tif")

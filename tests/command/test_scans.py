@@ -9,8 +9,6 @@ from support import call, columns_of, refusal, terracut, vertices, write_ply
 @pytest.mark.parametrize("extension", ["las", "laz"])
 @pytest.mark.parametrize("point_format", range(11))
 def test_las_keeps_all_but_its_labels(scans, tmp_path, point_format, extension):
-    if extension == "laz" and point_format in (4, 5):
-        pytest.skip("lazrs gives these formats' wave packets a version that LASzip does not read")
     columns = columns_of(scans / "truth.ply", 12_000)
     truth = columns["label"].copy()
     columns["label"][:] = 0

@@ -7,6 +7,7 @@
 
 #include "cloud_parts.hpp"
 #include "field_names.hpp"
+#include "las_container.hpp"
 #include "terracut/camera/segmenter.hpp"
 #include "terracut/cloud/classifier.hpp"
 #include "terracut/io/calibration_file.hpp"
@@ -19,9 +20,7 @@ using Parse = std::function<std::unique_ptr<PointTable>(std::string_view)>;
 
 /// All that `classify` does with a file. What it writes must read back, with as many points.
 void read_and_write(std::string_view bytes, const Parse& parse, bool writes_itself = true) {
-  constexpr std::size_t kMostPoints = 20'000;  // A few bytes of LAZ can hold millions, which only slows the search.
   const std::unique_ptr<PointTable> table = parse(bytes);
-  if (table->size() > kMostPoints) return;
   table->crs();
   table->stated_bounds();
   table->triangles();
@@ -35,6 +34,14 @@ void read_and_write(std::string_view bytes, const Parse& parse, bool writes_itse
   table->write(out, updates);
   const std::string written = out.str();
   if (writes_itself && parse(written)->size() != table->size()) std::abort();
+}
+
+/// Compressed points are left alone, since LASzip parses those.
+void use_las(std::string_view bytes) {
+  const LasContainer file = LasContainer::parse(bytes);
+  if (!file.compressed) return read_and_write(bytes, parse_las);
+  file.bare_front(true);
+  parse_las(bytes)->crs();
 }
 
 void use_model(std::string_view body) {
@@ -53,7 +60,7 @@ void use_model(std::string_view body) {
 
 const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
     {"ply", [](std::string_view bytes) { read_and_write(bytes, parse_ply); }},
-    {"las", [](std::string_view bytes) { read_and_write(bytes, parse_las); }},
+    {"las", use_las},
     {"pcd", [](std::string_view bytes) { read_and_write(bytes, parse_pcd); }},
     // The smaller parsers of clouds share one target.
     {"text",

@@ -111,7 +111,7 @@ def test_a_stereo_bag_gives_the_masks_of_its_folder(recording, tmp_path, name):
     assert last["/terracut/mask"].header.stamp.nanosec == 99_000_000
     assert np.array_equal(last["/terracut/mask"].data, pixels(tmp_path / "out" / "mask" / "000002.png").ravel())
     assert last["/tf"].transforms[0].child_frame_id == last["/terracut/map"].header.frame_id
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["mask", "report.html", "results.mcap"]
+    assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*")) == ["mask", "report.html", "results.mcap"]
 
 
 DEPTHS = {

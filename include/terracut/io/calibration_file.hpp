@@ -17,8 +17,8 @@ struct Calibration {
   std::string layout;
   Rig rig;
   std::optional<double> metres_per_depth_unit;
-  /// Why the rig has no baseline although the file has two cameras, or empty.
-  std::string caveat;
+  /// Why the rig has no baseline although the file has two cameras, and what was guessed of its lenses, or empty.
+  std::string baseline_caveat, lens_caveat;
 };
 
 /// Whether the name could be that of a calibration.

@@ -42,6 +42,9 @@ void write_file(const Path& path, std::string_view bytes, bool durable = false);
 /// Changes whenever a file is written or replaced. Empty if there is no such file.
 std::string stamp_of(const Path& path);
 
+/// The CRC-32 of a file. Throws InputError.
+std::uint32_t checksum_of(const Path& path);
+
 std::string lower_case(std::string_view text);
 /// In lower case, with its dot.
 std::string extension_of(const Path& path);
