@@ -38,9 +38,8 @@ class Range {
 };
 
 void round_arcs(Values values, double scale, Capacity* out) {
-  std::ranges::transform(values, out, [scale](double value) {
-    return static_cast<Capacity>(value * scale + 0.5);
-  });  // NOLINT(bugprone-incorrect-roundings): none is negative.
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): none is negative.
+  std::ranges::transform(values, out, [scale](double value) { return static_cast<Capacity>(value * scale + 0.5); });
 }
 
 /// Rounds away from zero, so that a node with the least excess keeps its side.

@@ -11,10 +11,9 @@ Segmenter make_segmenter(const RunOptions& options, std::optional<CameraModel> g
           "--freeze needs a --model, or nothing would be known");
   const SegmenterOptions settings = with_body_mask(options.segmenter, options.body_mask);
   options.map.validate();
-  if (given || options.model.empty())
-    return Segmenter(
-        given.value_or(CameraModel{.preset = options.preset.value_or(Preset::kDefault), .seed = options.seed}),
-        settings);
+  if (given) return Segmenter(std::move(*given), settings);
+  if (options.model.empty())
+    return Segmenter(CameraModel{.preset = options.preset.value_or(Preset::kDefault), .seed = options.seed}, settings);
   Model model = load_model(options.model, options.preset);
   return about_file(options.model, [&] {
     if (!std::holds_alternative<CameraModel>(model))
