@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(terracut VERSION 0.1.0 LANGUAGES C CXX)
 
-option(TERRACUT_PYTHON "Build the Python package" ${SKBUILD})
+option(TERRACUT_PYTHON "Build the Python package" OFF)
 option(TERRACUT_TESTS "Build the tests" OFF)
 option(TERRACUT_FUZZERS "Build the fuzzers, with Clang" OFF)
 option(TERRACUT_BENCHMARKS "Build the benchmarks" OFF)
