@@ -38,6 +38,11 @@ target_compile_definitions(terracut_jobs PUBLIC TERRACUT_VERSION="${PROJECT_VERS
 terracut_optional(io LASzip LASzip::LASzip)
 terracut_optional(learn osqp osqp::osqp)
 
+# Checking each load of this one kernel would take nine tenths of the tests' time. The fuzzers do check it.
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize AND NOT TERRACUT_FUZZERS)
+  set_source_files_properties(src/network/multiply.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
+endif()
+
 add_executable(terracut_program src/main.cpp)
 set_target_properties(terracut_program PROPERTIES OUTPUT_NAME terracut)
 target_link_libraries(terracut_program PRIVATE terracut::cli)
