@@ -89,7 +89,7 @@ void check_chunks(LasContainer& file, std::size_t points_at) {
   const std::size_t size = file.bytes.size();
   std::uint64_t table_at = size - points_at >= 16 ? load<std::uint64_t>(file.bytes, points_at) : size;
   if (table_at == UINT64_MAX) table_at = load<std::uint64_t>(file.bytes, size - 8);  // It was written to a pipe.
-  if (table_at <= points_at || table_at > size - 8)
+  if (table_at < points_at + 8 || table_at > size - 8)
     throw InputError("the file is cut short: its table of LAZ chunks is missing");
   const std::size_t chunks = load<std::uint32_t>(file.bytes, table_at + 4);
   const std::size_t chunk_points = load<std::uint32_t>(payload, kChunkSizeAt);
@@ -98,7 +98,8 @@ void check_chunks(LasContainer& file, std::size_t points_at) {
                      chunks);
   }
   if (chunk_points != UINT32_MAX) file.chunk_points = chunk_points;
-  file.chunks = file.bytes.substr(points_at, table_at - points_at);
+  file.chunks_start = points_at + 8;
+  file.chunks_end = table_at;
 }
 
 }  // namespace

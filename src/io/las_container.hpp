@@ -58,7 +58,8 @@ struct LasContainer {
   int point_format = 0;
   bool compressed = false;
   std::size_t chunk_points = 0;  ///< 0 unless it is compressed in chunks of one size.
-  std::string_view chunks;       ///< The compressed points, without their table.
+  std::size_t chunks_start = 0;  ///< In `bytes`.
+  std::size_t chunks_end = 0;    ///< Their table starts there. 0 if there are no chunks.
   std::string codec;             ///< The payload of its LASzip record.
   bool was_copc = false;
 

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "laz_chunks.hpp"
 #include "point_table.hpp"
 
 namespace terracut {
@@ -20,6 +21,13 @@ class ViewStream : private std::streambuf, public std::istream {
  public:
   ViewStream(std::string_view front, std::string_view rest) : std::istream(this), front_(front), rest_(rest) {
     go_to(0);
+  }
+
+  std::size_t place() { return tellg(); }
+  void end_at(std::size_t end) {
+    const std::streamoff here = tellg();
+    rest_ = rest_.substr(0, end - front_.size());
+    go_to(here);
   }
 
  private:
@@ -57,6 +65,12 @@ class Laszip {
     check(laszip_open_reader_stream(handle_, in_.emplace(front, points), &compressed));
     close_ = laszip_close_reader;
   }
+  /// Reads compressed points, and never past their end.
+  Laszip(std::string_view front, const LasContainer& file) : Laszip(front, file.bytes.substr(front.size())) {
+    if (file.chunks_end == 0) return;
+    if (seek(0) != file.chunks_start) refuse_damaged_laz();
+    in_->end_at(file.chunks_end);
+  }
   /// Writes points alone. LASzip would drop parts of the header, so we write that ourselves.
   Laszip(std::ostream& out, const LasContainer& file, bool compress) : Laszip() {
     set_format(file);
@@ -78,9 +92,15 @@ class Laszip {
     return std::string(LasRecord{std::string(bytes, bytes + size)}.payload());
   }
 
-  void copy_points(Laszip& reader, std::size_t first, std::size_t count) {
-    if (reader.next_ != first) reader.check(laszip_seek_point(reader.handle_, static_cast<laszip_I64>(first)));
-    for (reader.next_ = first + count; count > 0; --count) {
+  /// Takes the first point of a chunk, and returns where the table says that it is.
+  std::size_t seek(std::size_t point) {
+    check(laszip_seek_point(handle_, static_cast<laszip_I64>(point)));
+    return place();
+  }
+  std::size_t place() { return in_->place(); }
+
+  void copy_points(Laszip& reader, std::size_t count) {
+    for (; count > 0; --count) {
       reader.check(laszip_read_point(reader.handle_));
       check(laszip_set_point(handle_, reader.point_));
       check(laszip_write_point(handle_));
@@ -107,29 +127,31 @@ class Laszip {
   laszip_POINTER handle_ = nullptr;
   laszip_point* point_ = nullptr;
   laszip_I32 (*close_)(laszip_POINTER) = nullptr;
-  std::size_t next_ = 0;
 };
 
-/// LAZ has no checksum. An unfinished download or erased flash leaves a blank stretch, far longer than compression
-/// gives, which LASzip decodes as wrong points or crashes on.
-void check_no_blanks(std::string_view chunks) {
-  constexpr int kBlankBytes = 4096;
-  for (const char blank : {'\x00', '\xff'}) {
-    if (std::search_n(chunks.begin(), chunks.end(), kBlankBytes, blank) != chunks.end())
-      throw InputError("the LAZ data is damaged: part of it is blank, as after an unfinished copy");
-  }
+/// LAZ has no checksum, but damaged points seldom take as many bytes as they were given. LASzip checks that only on
+/// its way from one chunk into the next.
+void check_ends_with_chunk(Laszip& reader, const LasContainer& file, std::size_t end_point) {
+  constexpr std::size_t kMostSpareBytes = 8;  // Some writers end with an empty chunk.
+  const std::size_t place = reader.place();
+  if (end_point < file.point_count ? place != reader.seek(end_point)
+                                   : file.point_format < 6 && place + kMostSpareBytes < file.chunks_end)
+    refuse_damaged_laz();
 }
 
 }  // namespace
 
 void decompress_laz(const LasContainer& file, const PointsVisitor& visit) {
   using Part = std::pair<std::size_t, std::string>;
-  check_no_blanks(file.chunks);
+  if (file.point_count == 0) return;
+  check_laz_table(file);
   // Only the start of a chunk can be sought cheaply.
   const bool seekable = file.chunk_points > 0 && kBatchRows % file.chunk_points == 0;
   const std::string front = file.bare_front(true);
   tbb::enumerable_thread_specific<std::unique_ptr<Laszip>> own_readers;
-  std::unique_ptr<Laszip> only_reader;
+  auto only_reader = std::make_unique<Laszip>(front, file);
+  check_laz_chunks(file, [&](std::size_t point) { return only_reader->seek(point); });
+  if (file.chunk_points > 0) only_reader->seek(0);
   std::atomic<bool> wanted = true;
   std::size_t next = 0;
   const auto take = [&](tbb::flow_control& control) {
@@ -138,10 +160,12 @@ void decompress_laz(const LasContainer& file, const PointsVisitor& visit) {
   };
   const auto decode = [&](std::size_t first) {
     std::unique_ptr<Laszip>& reader = seekable ? own_readers.local() : only_reader;
-    if (!reader) reader = std::make_unique<Laszip>(front, file.bytes.substr(front.size()));
+    if (!reader) reader = std::make_unique<Laszip>(front, file);
+    if (seekable) reader->seek(first);
     const std::size_t count = std::min(kBatchRows, file.point_count - first);
     std::ostringstream out;
-    Laszip(out, file, false).copy_points(*reader, first, count);
+    Laszip(out, file, false).copy_points(*reader, count);
+    if (seekable || first + count == file.point_count) check_ends_with_chunk(*reader, file, first + count);
     if (out.view().size() != count * file.point_size) throw InputError("the LAZ points do not fit the header");
     return Part(first, std::move(out).str());
   };
@@ -163,7 +187,7 @@ void compress_laz(const LasContainer& file, std::ostream& out,
     Laszip writer(out, file, true);
     produce([&](std::string_view points, std::size_t /*first*/) {
       Laszip reader(front, points);
-      writer.copy_points(reader, 0, points.size() / file.point_size);
+      writer.copy_points(reader, points.size() / file.point_size);
       return out.good();
     });
     writer.finish();

@@ -2,6 +2,7 @@ import csv
 import io
 import re
 
+import laspy
 import numpy as np
 import pytest
 from clouds import assert_same_but_labels, classify, geo_keys, las_labels, wkt, write_las
@@ -212,6 +213,29 @@ def test_laz_with_a_blank_stretch_is_refused(scans, tmp_path, blank):
     data[10_000:15_000] = blank * 5000
     (tmp_path / "a.laz").write_bytes(data)
     assert "blank" in refusal("info", tmp_path / "a.laz")
+
+
+@pytest.mark.parametrize("point_format", [3, 8])
+@pytest.mark.parametrize("fill", [b"\x00", b"\xff"])
+def test_damage_where_a_laz_chunk_or_its_table_starts_never_crashes(scans, tmp_path, point_format, fill):
+    whole = write_las(tmp_path / "a.laz", columns_of(scans / "truth.ply", 500), point_format).read_bytes()
+    header = laspy.open(tmp_path / "a.laz").header
+    chunk = header.offset_to_point_data + 8
+    table = int.from_bytes(whole[chunk - 8 : chunk], "little")
+    coded = chunk + header.point_format.size
+    for at in (*range(coded, coded + 72, 4), table, table + 8):
+        (tmp_path / "b.laz").write_bytes(whole[:at] + fill * 8 + whole[at + 8 :])
+        status = call("info", tmp_path / "b.laz").returncode
+        assert status == 1 or (status == 0 and (point_format == 8 or at >= table)), at
+
+
+@pytest.mark.parametrize("share", [0.3, 0.9])
+def test_one_wrong_byte_in_any_chunk_of_an_older_laz_is_refused(tmp_path, share):
+    columns = dict(zip("xyz", np.random.default_rng(0).uniform(0, 99, (3, 70_000)), strict=True))
+    data = bytearray(write_las(tmp_path / "a.laz", {**columns, "label": np.ones(70_000, "u1")}, 3).read_bytes())
+    data[int(share * len(data))] ^= 0x55
+    (tmp_path / "a.laz").write_bytes(data)
+    assert "damaged" in refusal("info", tmp_path / "a.laz")
 
 
 def test_an_empty_tile_is_copied_with_a_message(scans, tmp_path):

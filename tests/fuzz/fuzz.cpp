@@ -7,7 +7,6 @@
 
 #include "cloud_parts.hpp"
 #include "field_names.hpp"
-#include "las_container.hpp"
 #include "terracut/camera/segmenter.hpp"
 #include "terracut/cloud/classifier.hpp"
 #include "terracut/io/calibration_file.hpp"
@@ -36,14 +35,6 @@ void read_and_write(std::string_view bytes, const Parse& parse, bool writes_itse
   if (writes_itself && parse(written)->size() != table->size()) std::abort();
 }
 
-/// Compressed points are left alone, since LASzip parses those.
-void use_las(std::string_view bytes) {
-  const LasContainer file = LasContainer::parse(bytes);
-  if (!file.compressed) return read_and_write(bytes, parse_las);
-  file.bare_front(true);
-  parse_las(bytes)->crs();
-}
-
 void use_model(std::string_view body) {
   std::string bytes = "TERRACUT" + std::string(8, '\0') + std::string(body);
   store(bytes, 8, kModelFormatVersion);
@@ -60,7 +51,7 @@ void use_model(std::string_view body) {
 
 const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
     {"ply", [](std::string_view bytes) { read_and_write(bytes, parse_ply); }},
-    {"las", use_las},
+    {"las", [](std::string_view bytes) { read_and_write(bytes, parse_las); }},
     {"pcd", [](std::string_view bytes) { read_and_write(bytes, parse_pcd); }},
     // The smaller parsers of clouds share one target.
     {"text",
