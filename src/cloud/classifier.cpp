@@ -30,22 +30,26 @@ std::vector<float> score_nodes(const CloudModel& model, const Describer& describ
   return scores;
 }
 
-ScanNetwork network_of_scan(const Scan& scan, const CloudModel& model, bool with_edges, const Progress& progress) {
-  Nodes nodes = Nodes::of(scan, model.voxel_size);
-  ScanNetwork network{.potentials = {.classes = model.network.shape.classes}};
+/// Each stage's memory is freed before the next needs its own.
+ScanNetwork network_of_scan(Scan scan, const CloudModel& model, bool with_edges, const Progress& progress) {
+  Nodes nodes = Nodes::of(std::exchange(scan, {}), model.voxel_size);
+  ScanNetwork network{.potentials = {.classes = model.network.shape.classes},
+                      .node_of_point = std::move(nodes.cells.of_item)};
+  std::vector<Graph::Edge> edges;
   std::unique_ptr<Describer> describer;
   const auto join = [&] {
-    network.graph =
-        std::make_shared<Graph>(nodes.size(), with_edges ? join_nodes(nodes, progress) : std::vector<Graph::Edge>());
+    if (with_edges) edges = join_nodes(nodes, progress);
   };
   const auto score = [&] {
     describer = make_describer(nodes, model, progress);
     network.potentials.scores = score_nodes(model, *describer, nodes.size(), progress);
   };
   tbb::parallel_invoke([&] { run_apart(join); }, [&] { run_apart(score); });
-  model.network.reward_edges(describer->describe_edges(network.graph->edges()), network.potentials.rewards);
+  const Features edge_features = std::exchange(describer, nullptr)->describe_edges(edges);
+  const std::size_t count = std::exchange(nodes, {}).size();
 
-  network.node_of_point = std::move(nodes.cells.of_item);
+  network.graph = std::make_shared<Graph>(count, std::move(edges));
+  model.network.reward_edges(edge_features, network.potentials.rewards);
   return network;
 }
 
@@ -71,11 +75,12 @@ std::vector<std::string> strangeness_of(const Scan& scan, const CloudModel& mode
   return warnings;
 }
 
-Classification classify_scan(const Scan& scan, const CloudModel& model, const ClassifierOptions& options,
+Classification classify_scan(Scan scan, bool with_warnings, const CloudModel& model, const ClassifierOptions& options,
                              const Progress& progress) {
-  const auto [graph, potentials, node_of_point] =
-      network_of_scan(scan, model, options.inference != InferenceMethod::kNone, progress);
   Classification result;
+  if (with_warnings) result.warnings = strangeness_of(scan, model);
+  const auto [graph, potentials, node_of_point] =
+      network_of_scan(std::move(scan), model, options.inference != InferenceMethod::kNone, progress);
   Labels labels;
   if (options.inference == InferenceMethod::kLp) {
     Relaxation relaxation = solve_relaxation(*graph, potentials, options.seed);
@@ -121,12 +126,8 @@ ScanNetwork Classifier::network_of(const Cloud& cloud) const {
 
 Classification Classifier::classify(const Cloud& cloud, const Progress& progress) const {
   cloud.validate();
-  if (!needs_tiles(cloud, model_, options_)) {
-    const Scan scan = scan_of(cloud, model_);
-    Classification result = classify_scan(scan, model_, options_, progress);
-    result.warnings = strangeness_of(scan, model_);
-    return result;
-  }
+  if (!needs_tiles(cloud, model_, options_))
+    return classify_scan(scan_of(cloud, model_), true, model_, options_, progress);
   const std::size_t count = cloud.positions.size();
   const std::size_t classes = options_.probabilities ? model_.codes.size() : 0;
   Classification all{std::vector(count, kNoCode), std::vector<float>(count), std::vector<float>(count * classes)};
@@ -145,6 +146,14 @@ Classification Classifier::classify(const Cloud& cloud, const Progress& progress
   return all;
 }
 
+Classification Classifier::classify(Cloud&& cloud, const Progress& progress) const {
+  cloud.validate();
+  if (needs_tiles(cloud, model_, options_)) return classify(cloud, progress);
+  Scan scan = scan_of(cloud, model_);
+  cloud = {.triangles = std::move(cloud.triangles)};  // The scan refers to those.
+  return classify_scan(std::move(scan), true, model_, options_, progress);
+}
+
 void Classifier::classify(TiledCloud& cloud, const Position& corner, const TileSink& sink,
                           const Progress& progress) const {
   require(!model_.objects, "a model of closed meshes takes each one whole");
@@ -152,11 +161,9 @@ void Classifier::classify(TiledCloud& cloud, const Position& corner, const TileS
   const TiledCloud::Area& fullest = *std::ranges::max_element(areas, {}, &TiledCloud::Area::points);
   for (const TiledCloud::Area& area : areas) {
     Tile tile = cloud.load(area);
-    const Scan scan = scan_of(tile, model_, corner);
+    Scan scan = scan_of(tile, model_, corner);
     tile.cloud = {};
-    Classification result = classify_scan(scan, model_, options_, progress);
-    if (&area == &fullest) result.warnings = strangeness_of(scan, model_);
-    sink(tile.points, result);
+    sink(tile.points, classify_scan(std::move(scan), &area == &fullest, model_, options_, progress));
     if (areas.size() > 1) progress.advance("tiles", &area - areas.data() + 1, areas.size());
   }
 }

@@ -19,7 +19,7 @@ Shape Shape::of(const Moments& moments) {
   return {mean,
           solver.eigenvalues().cast<float>().cwiseMax(1e-4F).cwiseSqrt(),
           normal.z() < 0 ? -normal : normal,
-          solver.eigenvectors().col(2).cast<float>(),
+          static_cast<float>(std::abs(solver.eigenvectors()(2, 2))),
           std::sqrt(std::max(0.0F, static_cast<float>(covariance(2, 2)))),
           static_cast<float>(moments.sums[0])};
 }

@@ -34,7 +34,7 @@ struct Shape {
   Vector mean;
   Eigen::Vector3f spread;  ///< Standard deviations along its axes, smallest first.
   Eigen::Vector3f normal;  ///< The first axis, pointing up.
-  Eigen::Vector3f length;  ///< The last axis.
+  float steepness;         ///< Of the last axis: 0 if it is level, and 1 if upright.
   float vertical_spread;
   float count;
 

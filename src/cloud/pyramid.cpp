@@ -10,9 +10,14 @@ constexpr int kTexturedLevels = 4;
 /// What is inside each voxel of a level.
 struct Contents {
   std::vector<CellKey> keys;
-  std::vector<Moments> moments;
+  std::vector<Moments> moments;  ///< Empty at the first level, where a voxel holds just the node at its position.
   std::vector<float> lows, highs;
   Features sums;  ///< Of what becomes the level's means.
+  std::span<const Vector> positions;
+
+  Moments moments_of(std::size_t voxel) const {
+    return moments.empty() ? Moments::of(positions[voxel]) : moments[voxel];
+  }
 };
 
 void add_row(const Features& from, std::size_t row, float* sums) {
@@ -20,12 +25,12 @@ void add_row(const Features& from, std::size_t row, float* sums) {
 }
 
 Contents contents_of(const Nodes& nodes) {
-  Contents contents{.keys = nodes.cells.keys, .sums = nodes.attributes};
-  contents.moments.reserve(nodes.size());
-  for (const Vector& position : nodes.positions) {
-    contents.moments.push_back(Moments::of(position));
-    contents.lows.push_back(static_cast<float>(position.z()));
-  }
+  Contents contents{.keys = nodes.cells.keys,
+                    .lows = std::vector<float>(nodes.size()),
+                    .sums = nodes.attributes,
+                    .positions = nodes.positions};
+  std::ranges::transform(nodes.positions, contents.lows.begin(),
+                         [](const Vector& position) { return static_cast<float>(position.z()); });
   contents.highs = contents.lows;
   return contents;
 }
@@ -40,7 +45,7 @@ Contents merge(const Contents& fine, std::vector<int>& parents) {
   parents = std::move(cells.of_item);
   for (std::size_t voxel = 0; voxel < parents.size(); ++voxel) {
     const int parent = parents[voxel];
-    coarse.moments[parent] += fine.moments[voxel];
+    coarse.moments[parent] += fine.moments_of(voxel);
     coarse.lows[parent] = std::min(coarse.lows[parent], fine.lows[voxel]);
     coarse.highs[parent] = std::max(coarse.highs[parent], fine.highs[voxel]);
     add_row(fine.sums, voxel, coarse.sums.row(parent));
@@ -56,7 +61,7 @@ void find_shapes(const Contents& contents, Level& level) {
     float* means = level.means.row(voxel);
     for (const auto [first, end] : runs) {
       for (int other = first; other < end; ++other) {
-        around += contents.moments[other];
+        around += contents.moments_of(other);
         add_row(contents.sums, other, means);
       }
     }
@@ -78,7 +83,7 @@ void add_texture(const Level& level, int index, Contents& contents) {
                              flat * (1 - up),
                              flat * up * up,
                              rough_log2(shape.count)};
-    const auto nodes = static_cast<float>(contents.moments[voxel].sums[0]);
+    const auto nodes = static_cast<float>(contents.moments_of(voxel).sums[0]);
     std::ranges::transform(kind, texture.row(voxel), [&](float value) { return nodes * value; });
   }
   contents.sums = Features::side_by_side(contents.sums, texture);

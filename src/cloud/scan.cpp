@@ -89,6 +89,7 @@ std::vector<Graph::Edge> join_nodes(const Nodes& nodes, const Progress& progress
 
   const auto lists = [&](int node, int other) { return std::ranges::count(nearest_to(node), other) > 0; };
   std::vector<Graph::Edge> edges;
+  edges.reserve(nearest.size());  // Only the part that gets filled takes memory, where growing would take it twice.
   for (int node = 0; node < count; ++node) {
     for (const int other : nearest_to(node)) {
       if (other > node || (other >= 0 && other < node && !lists(other, node))) edges.push_back({node, other});

@@ -88,7 +88,7 @@ class ShapeDescriber : public Describer {
     }
     *out++ = above_plane * shape.normal.z();
     *out++ = shape.normal.z();
-    *out++ = std::abs(shape.length.z());
+    *out++ = shape.steepness;
     *out++ = squash(16 * per_size * shape.vertical_spread);
     *out++ = squash(8 * offset.z());
     *out++ = std::abs(above_plane);

@@ -155,9 +155,11 @@ class LasTable : public PointTable {
  private:
   void for_each_run(const PointsVisitor& visit) const {
     if (file_.compressed && kept_.size() / file_.point_size < size()) {
+      const bool keep = size() <= kMostKeptBytes / file_.point_size;
       kept_.clear();
+      if (keep) kept_.reserve(size() * file_.point_size);
       return decompress_laz(file_, [&](std::string_view points, std::size_t first) {
-        if (size() <= kMostKeptBytes / file_.point_size) kept_ += points;
+        if (keep) kept_ += points;
         return visit(points, first);
       });
     }

@@ -54,6 +54,8 @@ class Classifier {
 
   /// Throws InputError if the cloud has no usable point, or lacks what the model needs.
   Classification classify(const Cloud& cloud, const Progress& progress = {}) const;
+  /// The same, in less memory.
+  Classification classify(Cloud&& cloud, const Progress& progress = {}) const;
   /// The same, tile by tile. Voxels are laid out from `corner`, so files that share one get the labels that they would
   /// as one file. Only one tile's result has warnings.
   void classify(TiledCloud& cloud, const Position& corner, const TileSink& sink, const Progress& progress = {}) const;
