@@ -11,7 +11,8 @@ namespace terracut {
 namespace {
 
 constexpr std::size_t kPatchNodes = 4000;
-constexpr std::size_t kMostCopies = 16;
+constexpr std::size_t kMostCopies = 8;
+constexpr std::size_t kMostObjectCopies = 16;  // Those are turned every way.
 /// Copies stop at about this many points in all.
 constexpr std::size_t kCopiedPoints = 8'000'000;
 
@@ -103,12 +104,13 @@ void Lessons::reveal_held_out() {
 
 Lessons draw_nodes(std::span<const Source> sources, const CloudModel& model, std::size_t most, double balance,
                    bool augment, std::uint64_t seed, const Progress& progress) {
-  const std::size_t copies =
-      augment ? std::clamp<std::size_t>(kCopiedPoints / count_points(sources), 1, kMostCopies) : 1;
+  const std::size_t copies = augment ? std::clamp<std::size_t>(kCopiedPoints / count_points(sources), 1,
+                                                               model.objects ? kMostObjectCopies : kMostCopies)
+                                     : 1;
   const std::vector<std::size_t> counts = count_classes(sources, model);
   const ClassCosts emphasis = balancing_costs(counts, balance);
-  const double chance = std::min(
-      1.0, static_cast<double>(most) / static_cast<double>(copies * std::reduce(counts.begin(), counts.end())));
+  const std::size_t offered = copies * std::reduce(counts.begin(), counts.end());
+  const double chance = std::min(1.0, static_cast<double>(most) / static_cast<double>(offered));
 
   std::vector<Lessons> parts(copies * sources.size());
   std::atomic<std::size_t> done = 0;
@@ -125,7 +127,7 @@ Lessons draw_nodes(std::span<const Source> sources, const CloudModel& model, std
     progress.advance("scans", ++done, parts.size());
   });
 
-  Lessons all{{Example()}, {Labels()}};
+  Lessons all{{Example()}, {Labels()}, offered};
   std::size_t values = 0;
   for (const Lessons& part : parts) values += part.examples[0].scene.nodes.values.size();
   all.examples[0].scene.nodes.values.reserve(values);

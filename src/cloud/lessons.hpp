@@ -18,6 +18,7 @@ std::vector<std::size_t> count_classes(std::span<const Source> sources, const Cl
 struct Lessons {
   std::vector<Example> examples;
   std::vector<Labels> whole_truths;
+  std::size_t drawn_from = 0;  ///< Labelled points, in all copies.
 
   /// They start out hidden.
   void reveal_held_out();

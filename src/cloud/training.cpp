@@ -37,8 +37,8 @@ Recipe recipe_for(const TrainingOptions& options) {
               .noise = 0.45F,
               .node_step = {.slack_penalty = 2e3, .node_rate = 0.004F},
               .node_schedule = {.steps = 3000, .examples_per_step = 1024},
-              .joint_step = {.slack_penalty = 2e3, .node_rate = 0.0002F, .edge_rate = 0.03F},
-              .joint_schedule = {.steps = 100, .examples_per_step = 6}};
+              .joint_step = {.slack_penalty = 2e3, .node_rate = 0.0002F, .edge_rate = 0.06F},
+              .joint_schedule = {.steps = 50, .examples_per_step = 6}};
   } else {
     recipe = {.has_edges = options.preset == Preset::kClassic,
               .augment = false,
@@ -103,7 +103,7 @@ class Trainer {
     const Example& nodes = nodes_.examples[0];
     Schedule schedule = recipe_.node_schedule;
     // A small scene is learned long before a large one.
-    schedule.steps = std::min(schedule.steps, 300 + static_cast<int>(nodes.truth.size() / 100));
+    schedule.steps = std::min(schedule.steps, 300 + static_cast<int>(1.3 * std::sqrt(nodes_.drawn_from)));
     Learner alone(start);
     train_nodes(alone, nodes.scene.nodes, nodes.truth, recipe_.node_step, schedule, recipe_.noise, progress_);
     if (!recipe_.has_edges) return alone.network();
