@@ -18,10 +18,7 @@ void mark_as_ours(const Path& place) {
   namespace fs = std::filesystem;
   const Path mark = place.parent_path() / (".terracut-" + place.filename().string());
   if (fs::exists(mark)) return;
-  if (fs::exists(place) && !fs::is_empty(place)) {
-    throw OutputError("{} exists and was not written by terracut, so it is not replaced: choose another --out",
-                      place.string());
-  }
+  if (fs::exists(place) && !fs::is_empty(place)) refuse_to_replace(place);
   write_file(mark, "");
 }
 
@@ -66,10 +63,7 @@ cv::Mat3b FrameOutputs::write(const std::string& name, const cv::Mat& image, con
     if (!options_.writes(kind)) continue;
     const Path path = out / kind / (name + ".png");
     // A user's own labels are often in a folder of just this name.
-    if (std::filesystem::exists(path) && !is_our_png(path)) {
-      throw OutputError("{} exists and was not written by terracut, so it is not replaced: choose another --out",
-                        path.string());
-    }
+    if (std::filesystem::exists(path) && !is_our_png(path)) refuse_to_replace(path);
     write_file(path, encode_png(picture));
   }
   if (options_.writes("map")) write_map(out / "map", name, map);

@@ -80,11 +80,13 @@ void OutputPlan::claim_model(const Path& output, bool for_images) {
   claim(output, "the model");
 }
 
+void refuse_to_replace(const Path& output, std::string_view because) {
+  throw OutputError("{} {}, so it is not replaced: choose another --out, or remove it", output.string(), because);
+}
+
 void check_starts_as_ours(const Path& output, std::string_view mark) {
-  if (fs::is_regular_file(output) && !fs::is_empty(output) && read_file(output, 256).find(mark) == std::string::npos) {
-    throw OutputError("{} exists and was not written by terracut, so it is not replaced: choose another --out",
-                      output.string());
-  }
+  if (fs::is_regular_file(output) && !fs::is_empty(output) && read_file(output, 256).find(mark) == std::string::npos)
+    refuse_to_replace(output);
 }
 
 void Failures::add(const std::string& message) {

@@ -47,6 +47,9 @@ class OutputPlan {
   std::set<Path> writable_;
 };
 
+/// Throws OutputError.
+[[noreturn]] void refuse_to_replace(const Path& output,
+                                    std::string_view because = "exists and was not written by terracut");
 /// Throws OutputError if the file exists, and that text is not near its start.
 void check_starts_as_ours(const Path& output, std::string_view mark);
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "inputs.hpp"
 #include "terracut/io/cloud_file.hpp"
 #include "terracut/io/image_file.hpp"
 
@@ -13,6 +14,11 @@ using nlohmann::json;
 constexpr std::string_view kName = ".terracut-journal";
 
 std::string text_of(const json& value) { return value.dump(-1, ' ', true, json::error_handler_t::replace); }
+
+/// Names need not be UTF-8, as JSON must.
+json as_read_back(const Path& path) { return json::parse(text_of(path.string())); }
+
+json source_of(const FileTask& task) { return as_read_back(std::filesystem::weakly_canonical(task.input)); }
 
 /// Each starts a line, in case the one before was torn.
 std::string line_of(const json& entry) { return fmt::format("\n{}", text_of(entry)); }
@@ -35,14 +41,14 @@ Journal::Journal(const ClassifyOptions& options)
 
 bool Journal::is_in(const Path& folder) { return std::filesystem::exists(folder / kName); }
 
+json Journal::key_of(const Path& output) const { return as_read_back(output.lexically_relative(folder_)); }
+
 json Journal::entry_for(const Path& output, const FileTask& task) const {
-  // As it will read back, since names need not be UTF-8.
-  return json::parse(text_of({{"output", output.lexically_relative(folder_).string()},
-                              {"input", std::filesystem::weakly_canonical(task.input).string()}}));
+  return {{"output", key_of(output)}, {"input", source_of(task)}};
 }
 
-const json* Journal::find(const Path& output, const FileTask& task) const {
-  const auto found = entries_.find(entry_for(output, task)["output"]);
+const json* Journal::find(const Path& output) const {
+  const auto found = entries_.find(key_of(output));
   return found == entries_.end() ? nullptr : &found->second;
 }
 
@@ -57,7 +63,7 @@ std::size_t Journal::signature_of(const FileTask& task) const {
 }
 
 std::optional<Outcome> Journal::finished(const FileTask& task, std::size_t signature) const {
-  const json* entry = find(task.output, task);
+  const json* entry = find(task.output);
   const auto holds_something = [](const Path& output) {
     return std::filesystem::is_regular_file(output) && !std::filesystem::is_empty(output);
   };
@@ -74,16 +80,14 @@ std::optional<Outcome> Journal::finished(const FileTask& task, std::size_t signa
 void Journal::check_replaceable(const FileTask& task) const {
   for (const Path& output : task.outputs()) {
     if (!std::filesystem::exists(output) || std::filesystem::is_empty(output)) continue;
-    const json* entry = find(output, task);
-    const std::string fault = entry == nullptr
-                                  ? (is_our_png(output) ? "" : "was not written there by terracut classify")
-                              : entry->value("input", json()) != entry_for(output, task)["input"]
-                                  ? "is the result of another file, " + text_of(entry->value("input", json()))
-                              : entry->contains("checksum") && (*entry)["checksum"] != checksum_of(output)
-                                  ? "was changed after terracut wrote it"
-                                  : "";
-    if (!fault.empty())
-      throw OutputError("{} {}, so it is not replaced: choose another --out, or remove it", output.string(), fault);
+    const json* entry = find(output);
+    if (entry == nullptr) {
+      if (!is_our_png(output)) refuse_to_replace(output, "was not written there by terracut classify");
+    } else if (const json source = entry->value("input", json()); source != source_of(task)) {
+      refuse_to_replace(output, "is the result of another file, " + text_of(source));
+    } else if (entry->contains("checksum") && (*entry)["checksum"] != checksum_of(output)) {
+      refuse_to_replace(output, "was changed after terracut wrote it");
+    }
   }
 }
 

@@ -27,8 +27,9 @@ class Journal {
   void finish(const FileTask& task, std::size_t signature, const Outcome& outcome);
 
  private:
+  nlohmann::json key_of(const Path& output) const;
   nlohmann::json entry_for(const Path& output, const FileTask& task) const;
-  const nlohmann::json* find(const Path& output, const FileTask& task) const;
+  const nlohmann::json* find(const Path& output) const;
   void append(const std::string& lines);
 
   Path folder_;
