@@ -94,7 +94,7 @@ const Sides& GraphCut::solve(const GraphProblem& problem) {
   std::int8_t* forests = memory.search.forests();
   for (int node = 0; node < nodes; ++node) {
     forests[node] = static_cast<std::int8_t>((memory.excess[node] > 0) - (memory.excess[node] < 0));
-    if (forests[node] != 0) memory.search.activate(node);
+    if (forests[node] > 0) memory.search.activate(node);
   }
   memory.search.run({memory.excess.data(), memory.first.data(), memory.arcs.data()});
 

@@ -9,6 +9,11 @@
 namespace terracut {
 namespace {
 
+/// A vector that straddles two cache lines costs twice as much to load or store.
+struct alignas(64) Line {
+  Capacity values[kSweepLanes];
+};
+
 int whole_vectors(int count) { return (count + kSweepLanes - 1) / kSweepLanes * kSweepLanes; }
 
 void validate_shape(const GridProblem& problem) {
@@ -26,7 +31,7 @@ void validate_shape(const GridProblem& problem) {
 }  // namespace
 
 struct GridCut::Memory {
-  std::vector<Capacity> planes, scratch;
+  std::vector<Line> planes, scratch;
   std::vector<int> frontier;
   PathSearch<ResidualGrid> search;
   Sides sides;
@@ -46,10 +51,10 @@ const Sides& GridCut::solve(const GridProblem& problem) {
   const int stride = whole_vectors(problem.width);
   const int rows = whole_vectors(problem.height);
   const std::ptrdiff_t nodes = std::ptrdiff_t{rows + 2} * stride;
-  memory.planes.resize(ResidualGrid::kPlanes * nodes);
-  memory.scratch.resize(std::size_t{3} * kSweepLanes * stride);
-  const ResidualGrid grid{memory.planes.data(), nodes, stride, rows};
-  require(load_and_sweep_down(problem, grid, memory.scratch.data()),
+  memory.planes.resize(ResidualGrid::kPlanes * nodes / kSweepLanes);
+  memory.scratch.resize(std::size_t{3} * stride);
+  const ResidualGrid grid{reinterpret_cast<Capacity*>(memory.planes.data()), nodes, stride, rows};
+  require(load_and_sweep_down(problem, grid, reinterpret_cast<Capacity*>(memory.scratch.data())),
           "capacities must lie between 0 and {0}, and excess between -{0} and {0}", kMaxCapacity);
 
   memory.search.reset(nodes);

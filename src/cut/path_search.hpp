@@ -25,7 +25,8 @@ class PathSearch {
   enum Forest : std::int8_t { kSink = -1, kFree = 0, kSource = 1 };
 
   /// Makes room for `nodes`. The caller then sets each one's forest to the sign of its excess, may link others to
-  /// those, and activates every node of a forest that has capacity towards a node outside it.
+  /// those, and activates every node of the source forest that has capacity towards a node outside it. The cut is that
+  /// forest, so the other need not grow.
   void reset(std::size_t nodes) {
     forest_.resize(nodes);
     parent_.assign(nodes, kRoot);
@@ -90,7 +91,6 @@ class PathSearch {
       if (forest_[next] == kFree) {
         forest_[next] = kSide;
         parent_[next] = graph.reverse(arc);
-
         activate(next);
         continue;
       }
@@ -151,7 +151,7 @@ class PathSearch {
     orphans_.clear();
   }
 
-  /// Depths an orphan to the neighbour that is nearest to a root, if any has one.
+  /// Links an orphan to the neighbour that is nearest to a root, if any has one.
   template <Forest kSide>
   bool adopt(const Residual& graph, int node) {
     int best_depth = kUnrooted;
@@ -162,6 +162,7 @@ class PathSearch {
       if (const int depth = checked_depth(graph, next); depth < best_depth) {
         best_depth = depth;
         best = arc;
+        if (depth == 0) break;
       }
     }
     if (best == kOrphan) return false;

@@ -12,20 +12,25 @@ namespace terracut::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::CappedTag<Capacity, kSweepLanes>;
 
-/// Pushes all the excess of one line of nodes into the next, as far as the arcs allow. A deficit moves by pulling.
-template <bool kOftenEmpty = false>
-HWY_INLINE void push_line(Capacity* from, Capacity* to, Capacity* forward, Capacity* backward, int count) {
+/// Pushes all the excess of each of `lines` lines into the next, which is `step` further on, as far as the arcs allow.
+/// A deficit moves by pulling. `forward` has the first line's arcs to the second, and `backward` its arcs the other
+/// way.
+HWY_INLINE void push_lines(Capacity* HWY_RESTRICT excess, Capacity* HWY_RESTRICT forward,
+                           Capacity* HWY_RESTRICT backward, int width, int lines, std::ptrdiff_t step) {
   const Tag tag;
-  for (int x = 0; x < count; x += static_cast<int>(hn::Lanes(tag))) {
-    const auto excess = hn::LoadU(tag, from + x);
-    if (kOftenEmpty && hn::AllTrue(tag, hn::Eq(excess, hn::Zero(tag)))) continue;
-    const auto along = hn::LoadU(tag, forward + x);
-    const auto against = hn::LoadU(tag, backward + x);
-    const auto flow = hn::Min(hn::Max(excess, hn::Neg(against)), along);
-    hn::StoreU(hn::Sub(excess, flow), tag, from + x);
-    hn::StoreU(hn::Add(hn::LoadU(tag, to + x), flow), tag, to + x);
-    hn::StoreU(hn::Sub(along, flow), tag, forward + x);
-    hn::StoreU(hn::Add(against, flow), tag, backward + x);
+  for (int x = 0; x < width; x += static_cast<int>(hn::Lanes(tag))) {
+    std::ptrdiff_t at = x;
+    auto carried = hn::Load(tag, excess + at);
+    for (int line = 0; line < lines; ++line, at += step) {
+      const auto along = hn::Load(tag, forward + at);
+      const auto against = hn::Load(tag, backward + at + step);
+      const auto flow = hn::Min(hn::Max(carried, hn::Neg(against)), along);
+      hn::Store(hn::Sub(carried, flow), tag, excess + at);
+      hn::Store(hn::Sub(along, flow), tag, forward + at);
+      hn::Store(hn::Add(against, flow), tag, backward + at + step);
+      carried = hn::Add(hn::Load(tag, excess + at + step), flow);
+    }
+    hn::Store(carried, tag, excess + at);
   }
 }
 
@@ -37,13 +42,15 @@ HWY_INLINE bool copy_line(const Capacity* source, int width, Capacity lowest, Ca
   if (width < lanes) std::copy_n(source, width, line);
   auto low = hn::LoadU(tag, width < lanes ? line : source);
   auto high = low;
-  for (int x = 0; x < width && width >= lanes; x += lanes) {
-    const int at = std::min(x, width - lanes);
+  const auto copy = [&](std::ptrdiff_t at) HWY_ATTR {
     const auto values = hn::LoadU(tag, source + at);
     hn::StoreU(values, tag, line + at);
     low = hn::Min(low, values);
     high = hn::Max(high, values);
-  }
+  };
+#pragma GCC unroll 4
+  for (std::ptrdiff_t x = 0; x < width - lanes; x += lanes) copy(x);
+  if (width >= lanes) copy(width - lanes);
   return hn::AllFalse(tag, hn::Or(hn::Lt(low, hn::Set(tag, lowest)), hn::Gt(high, hn::Set(tag, kMaxCapacity))));
 }
 
@@ -76,7 +83,7 @@ bool load_row(const GridProblem& problem, const ResidualGrid& grid, int y) {
   return in_range;
 }
 
-/// Both sizes are multiples of 4.
+/// Both sizes are multiples of 8.
 HWY_INLINE void transpose(const Capacity* HWY_RESTRICT in, int in_stride, int rows, int columns,
                           Capacity* HWY_RESTRICT out, int out_stride) {
 #if HWY_TARGET == HWY_SCALAR
@@ -84,23 +91,33 @@ HWY_INLINE void transpose(const Capacity* HWY_RESTRICT in, int in_stride, int ro
     for (int x = 0; x < columns; ++x) out[x * out_stride + y] = in[y * in_stride + x];
   }
 #else
-  const hn::Full128<Capacity> four;
-  for (int y = 0; y < rows; y += 4) {
+  constexpr int kRows = HWY_CAP_GE256 ? 8 : 4;
+  const hn::FixedTag<Capacity, kRows> blocks;
+  // Four values of a row, and where a vector has room, of the row four further down.
+  const auto load_blocks = [&](const Capacity* row) HWY_ATTR {
+    const hn::Full128<Capacity> four;
+#if HWY_CAP_GE256
+    return hn::Combine(blocks, hn::Load(four, row + 4 * in_stride), hn::Load(four, row));
+#else
+    return hn::Load(four, row);
+#endif
+  };
+  for (int y = 0; y < rows; y += kRows) {
     for (int x = 0; x < columns; x += 4) {
       const Capacity* source = in + y * in_stride + x;
-      const auto row0 = hn::LoadU(four, source);
-      const auto row1 = hn::LoadU(four, source + in_stride);
-      const auto row2 = hn::LoadU(four, source + 2 * in_stride);
-      const auto row3 = hn::LoadU(four, source + 3 * in_stride);
-      const auto even_low = hn::InterleaveLower(four, row0, row2);
-      const auto odd_low = hn::InterleaveLower(four, row1, row3);
-      const auto even_high = hn::InterleaveUpper(four, row0, row2);
-      const auto odd_high = hn::InterleaveUpper(four, row1, row3);
+      const auto row0 = load_blocks(source);
+      const auto row1 = load_blocks(source + in_stride);
+      const auto row2 = load_blocks(source + 2 * in_stride);
+      const auto row3 = load_blocks(source + 3 * in_stride);
+      const auto even_low = hn::InterleaveLower(blocks, row0, row2);
+      const auto odd_low = hn::InterleaveLower(blocks, row1, row3);
+      const auto even_high = hn::InterleaveUpper(blocks, row0, row2);
+      const auto odd_high = hn::InterleaveUpper(blocks, row1, row3);
       Capacity* target = out + x * out_stride + y;
-      hn::StoreU(hn::InterleaveLower(four, even_low, odd_low), four, target);
-      hn::StoreU(hn::InterleaveUpper(four, even_low, odd_low), four, target + out_stride);
-      hn::StoreU(hn::InterleaveLower(four, even_high, odd_high), four, target + 2 * out_stride);
-      hn::StoreU(hn::InterleaveUpper(four, even_high, odd_high), four, target + 3 * out_stride);
+      hn::Store(hn::InterleaveLower(blocks, even_low, odd_low), blocks, target);
+      hn::Store(hn::InterleaveUpper(blocks, even_low, odd_low), blocks, target + out_stride);
+      hn::Store(hn::InterleaveLower(blocks, even_high, odd_high), blocks, target + 2 * out_stride);
+      hn::Store(hn::InterleaveUpper(blocks, even_high, odd_high), blocks, target + 3 * out_stride);
     }
   }
 #endif
@@ -115,12 +132,9 @@ void sweep_part(const ResidualGrid& grid, int top, int first, int count, Capacit
   Capacity* excess = scratch;
   Capacity* right = scratch + size;
   Capacity* left = right + size;
-  for (int at = 0, next = kSweepLanes; next < size; at = next, next += kSweepLanes) {
-    push_line(excess + at, excess + next, right + at, left + next, kSweepLanes);
-  }
-  for (int at = size - kSweepLanes; at > 0; at -= kSweepLanes) {
-    push_line(excess + at, excess + at - kSweepLanes, left + at, right + at - kSweepLanes, kSweepLanes);
-  }
+  const int last = size - kSweepLanes;
+  push_lines(excess, right, left, kSweepLanes, count - 1, kSweepLanes);
+  push_lines(excess + last, left + last, right + last, kSweepLanes, count - 1, -kSweepLanes);
   for (int i = 0; i < 3; ++i)
     transpose(scratch + i * size, kSweepLanes, count, kSweepLanes, grid.row(planes[i], top) + first, grid.stride);
 }
@@ -147,10 +161,15 @@ void sweep_rows(const ResidualGrid& grid, int top, Capacity* scratch) {
   }
 }
 
-void push_row(const ResidualGrid& grid, int from, int to) {
+void push_rows(const ResidualGrid& grid, int from, int to) {
+  // Rows of an image whose width is a power of two compete for the same few cache lines.
+  constexpr int kRowsAtOnce = 4;
   const ResidualGrid::Arc arc = to > from ? ResidualGrid::kDown : ResidualGrid::kUp;
-  push_line<true>(grid.row(ResidualGrid::kExcess, from), grid.row(ResidualGrid::kExcess, to), grid.row(arc, from),
-                  grid.row(ResidualGrid::reverse(arc), to), grid.stride);
+  for (int left = std::abs(to - from); left > 0; left -= kRowsAtOnce) {
+    const int y = to > from ? to - left : to + left;
+    push_lines(grid.row(ResidualGrid::kExcess, y), grid.row(arc, y), grid.row(ResidualGrid::reverse(arc), y),
+               grid.stride, std::min(left, kRowsAtOnce), grid.steps[arc]);
+  }
 }
 
 bool load_and_sweep_down(const GridProblem& problem, const ResidualGrid& grid, Capacity* scratch) {
@@ -160,7 +179,7 @@ bool load_and_sweep_down(const GridProblem& problem, const ResidualGrid& grid, C
       if (!load_row(problem, grid, y)) return false;
     }
     sweep_rows(grid, top, scratch);
-    for (int y = std::max(top, 1); y < top + kSweepLanes; ++y) push_row(grid, y - 1, y);
+    push_rows(grid, std::max(top - 1, 0), top + kSweepLanes - 1);
   }
   return true;
 }
@@ -189,7 +208,7 @@ void plant_row(const ResidualGrid grid, int y, const Forests forests) {
   }
 }
 
-/// Lists the nodes from which a forest can grow, or reach the other.
+/// Lists the nodes from which the source forest can grow, or reach the other.
 void find_frontier(const ResidualGrid grid, int y, const std::int8_t* sides, std::vector<int>& frontier) {
   const Tag tag;
   const hn::Rebind<std::int8_t, Tag> bytes;
@@ -198,26 +217,18 @@ void find_frontier(const ResidualGrid grid, int y, const std::int8_t* sides, std
   const int end = (y + 2) * grid.stride;
   for (int first = end - grid.stride; first < end; first += static_cast<int>(hn::Lanes(run))) {
     // Most nodes lie deep within one forest, which their bytes alone show.
-    auto unlike = hn::Zero(run);
-    for (const int step : grid.steps)
-      unlike = hn::Or(unlike, hn::Xor(hn::LoadU(run, sides + first), hn::LoadU(run, sides + first + step)));
-    if (hn::AllTrue(run, hn::Eq(unlike, hn::Zero(run)))) continue;
+    auto lowest = hn::Set(run, 1);
+    for (const int step : grid.steps) lowest = hn::Min(lowest, hn::LoadU(run, sides + first + step));
+    if (hn::AllFalse(run, hn::Gt(hn::LoadU(run, sides + first), hn::Max(lowest, hn::Zero(run))))) continue;
 
     for (int node = first; node < first + static_cast<int>(hn::Lanes(run)); node += static_cast<int>(hn::Lanes(tag))) {
-      const auto own = hn::PromoteTo(tag, hn::LoadU(bytes, sides + node));
-      auto can_push = zero;
-      auto can_pull = zero;
-      for (ResidualGrid::Arc arc = 0; arc < ResidualGrid::kExcess; ++arc) {
-        const int next = grid.head(node, arc);
-        const auto theirs = hn::PromoteTo(tag, hn::LoadU(bytes, sides + next));
-        can_push =
-            hn::Or(can_push, hn::IfThenZeroElse(hn::Gt(theirs, zero), hn::LoadU(tag, &grid.capacity(node, arc))));
-        can_pull = hn::Or(
-            can_pull,
-            hn::IfThenZeroElse(hn::Lt(theirs, zero), hn::LoadU(tag, &grid.capacity(next, ResidualGrid::reverse(arc)))));
-      }
-      const auto open =
-          hn::Or(hn::IfThenElseZero(hn::Gt(own, zero), can_push), hn::IfThenElseZero(hn::Lt(own, zero), can_pull));
+      const auto in_source = [&](int at)
+                                 HWY_ATTR { return hn::Gt(hn::PromoteTo(tag, hn::LoadU(bytes, sides + at)), zero); };
+      auto outwards = zero;
+      for (ResidualGrid::Arc arc = 0; arc < ResidualGrid::kExcess; ++arc)
+        outwards = hn::Or(
+            outwards, hn::IfThenZeroElse(in_source(grid.head(node, arc)), hn::Load(tag, &grid.capacity(node, arc))));
+      const auto open = hn::IfThenElseZero(in_source(node), outwards);
       std::uint8_t mask[8] = {};
       hn::StoreMaskBits(tag, hn::Gt(open, zero), mask);
       for (unsigned lanes = mask[0] | (mask[1] << 8U); lanes != 0; lanes &= lanes - 1) {
@@ -228,7 +239,7 @@ void find_frontier(const ResidualGrid grid, int y, const std::int8_t* sides, std
 }
 
 void sweep_up_and_seed(const ResidualGrid& grid, Forests forests, std::vector<int>& frontier) {
-  for (int y = grid.rows - 1; y > 0; --y) push_row(grid, y, y - 1);
+  push_rows(grid, grid.rows - 1, 0);
   for (const int spare : {0, grid.rows + 1}) std::fill_n(forests.sides + spare * grid.stride, grid.stride, 0);
   for (int y = 0; y <= grid.rows; ++y) {
     if (y < grid.rows) plant_row(grid, y, forests);

@@ -24,7 +24,7 @@ struct Forests {
 };
 
 /// Sweeps the columns upwards. Plants a root at each node with excess, grows the forests straight down from them, and
-/// lists the nodes from which they can grow further.
+/// lists the nodes from which the source forest can grow further.
 void sweep_up_and_seed(const ResidualGrid& grid, Forests forests, std::vector<int>& frontier);
 
 }  // namespace terracut
