@@ -30,7 +30,7 @@ terracut_part(learn USES network PRIVATE Eigen3::Eigen)
 terracut_part(camera USES learn PUBLIC OpenCVParts::OpenCVParts)
 terracut_part(cloud USES learn PRIVATE Eigen3::Eigen nanoflann::nanoflann)
 terracut_part(io USES camera cloud PRIVATE nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF TurboJPEG::TurboJPEG
-                                           ZLIB::ZLIB yaml-cpp liblzf::liblzf)
+                                           Deflate::Deflate ZLIB::ZLIB yaml-cpp liblzf::liblzf)
 terracut_part(report USES io)
 terracut_part(jobs USES report PUBLIC nlohmann_json::nlohmann_json)
 terracut_part(cli USES jobs PRIVATE CLI11::CLI11)

@@ -1,5 +1,5 @@
 # What the library links. Its parts are static, so an installed copy needs these too.
-foreach(package Clp fmt hwy liblzf nanoflann nlohmann_json OpenCVParts PNG TBB TIFF TurboJPEG yaml-cpp ZLIB)
+foreach(package Clp Deflate fmt hwy liblzf nanoflann nlohmann_json OpenCVParts PNG TBB TIFF TurboJPEG yaml-cpp ZLIB)
   find_package(${package} REQUIRED)
 endforeach()
 find_package(Eigen3 REQUIRED NO_MODULE)

@@ -1,7 +1,8 @@
+#include <libdeflate.h>
 #include <png.h>
-#include <zlib.h>
 
 #include <cstring>
+#include <memory>
 
 #include "codecs.hpp"
 #include "terracut/io/image_file.hpp"
@@ -46,6 +47,37 @@ std::vector<png_bytep> rows_of(const cv::Mat& image) {
   return rows;
 }
 
+/// Each row as its difference from the one above. PNG wants RGB, and the high byte first.
+cv::Mat1b filtered_rows(const cv::Mat& image) {
+  const std::size_t pixel = image.elemSize();
+  const std::size_t width = image.cols * pixel;
+  const std::vector<std::uint8_t> zeros(width);
+  cv::Mat1b rows(image.rows, static_cast<int>(1 + width));
+  for (int y = 0; y < image.rows; ++y) {
+    rows(y, 0) = PNG_FILTER_VALUE_UP;
+    std::uint8_t* out = &rows(y, 1);
+    std::transform(image.ptr(y), image.ptr(y) + width, y > 0 ? image.ptr(y - 1) : zeros.data(), out, std::minus<>());
+    for (std::size_t at = 0; pixel > 1 && at < width; at += pixel) std::swap(out[at], out[at + pixel - 1]);
+  }
+  return rows;
+}
+
+void write_chunk(png_structp png, const char* name, const void* data, std::size_t size) {
+  png_write_chunk(png, reinterpret_cast<png_const_bytep>(name), static_cast<png_const_bytep>(data), size);
+}
+
+/// Writing an overlay is the dearest part of a frame, and libpng's zlib would take twice as long.
+void write_pixels(png_structp png, const cv::Mat& image) {
+  const cv::Mat1b rows = filtered_rows(image);
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(1), libdeflate_free_compressor);
+  if (!compressor) throw std::bad_alloc();
+  const std::size_t room = libdeflate_zlib_compress_bound(compressor.get(), rows.total());
+  const auto packed = std::make_unique_for_overwrite<char[]>(room);
+  write_chunk(png, "IDAT", packed.get(),
+              libdeflate_zlib_compress(compressor.get(), rows.data, rows.total(), packed.get(), room));
+}
+
 }  // namespace
 
 cv::Mat decode_png(std::string_view bytes, bool indices) {
@@ -79,16 +111,10 @@ std::string encode_png(const cv::Mat& image) {
   png_set_IHDR(png, info, image.cols, image.rows, image.depth() == CV_16U ? 16 : 8,
                colour ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
                PNG_FILTER_TYPE_DEFAULT);
-  // Searching for matches would cost more than the rest of a frame's work, for files only a little smaller.
-  png_set_filter(png, 0, PNG_FILTER_UP);
-  png_set_compression_strategy(png, colour ? Z_HUFFMAN_ONLY : Z_RLE);
   png_write_info(png, info);
-  png_write_chunk(png, reinterpret_cast<png_const_bytep>("tEXt"), reinterpret_cast<png_const_bytep>(kSignature.data()),
-                  kSignature.size());
-  png_set_bgr(png);
-  png_set_swap(png);
-  png_write_image(png, rows_of(image).data());
-  png_write_end(png, nullptr);
+  write_chunk(png, "tEXt", kSignature.data(), kSignature.size());
+  write_pixels(png, image);
+  write_chunk(png, "IEND", nullptr, 0);
   return bytes;
 }
 

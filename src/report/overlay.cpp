@@ -1,5 +1,6 @@
 #include "terracut/report/overlay.hpp"
 
+#include <algorithm>
 #include <array>
 #include <opencv2/imgproc.hpp>
 
@@ -15,21 +16,29 @@ struct Tint {
   int strength = 0;
 };
 
+/// A pixel's tint follows from its `labels`, which are all of one size.
 template <class TintAt>
-cv::Mat3b tinted(const cv::Mat& image, cv::Size size, TintAt tint_at) {
+cv::Mat3b tinted(const cv::Mat& image, const std::vector<cv::Mat1b>& labels, TintAt tint_at) {
+  const cv::Size size = labels[0].size();
   require(image.size() == size, "the image is {}x{}, and its labels {}x{}", image.cols, image.rows, size.width,
           size.height);
   cv::Mat result;
   image.channels() == 1 ? cv::cvtColor(image, result, cv::COLOR_GRAY2BGR) : image.copyTo(result);
+  std::vector<std::uint16_t> kept(std::size_t{3} * size.width);
+  std::vector<std::uint16_t> added(kept.size());
   for (int y = 0; y < size.height; ++y) {
-    auto* pixel = result.ptr<std::uint8_t>(y);
-    for (int x = 0; x < size.width; ++x) {
+    // Labels come in blocks, so most rows take the tints of the one above.
+    const auto differs = [&](const cv::Mat1b& each) { return !std::equal(each[y], each[y] + size.width, each[y - 1]); };
+    for (int x = y == 0 || std::ranges::any_of(labels, differs) ? 0 : size.width; x < size.width; ++x) {
       const Tint tint = tint_at(y, x);
-      for (const int value : tint.colour.val) {
-        *pixel = static_cast<std::uint8_t>((*pixel * (256 - tint.strength) + value * tint.strength) / 256);
-        ++pixel;
+      for (int channel = 0; channel < 3; ++channel) {
+        kept[3 * x + channel] = 256 - tint.strength;
+        added[3 * x + channel] = tint.colour[channel] * tint.strength;
       }
     }
+    std::uint8_t* __restrict row = result.ptr(y);
+    for (std::size_t at = 0; at < kept.size(); ++at)
+      row[at] = static_cast<std::uint16_t>(row[at] * kept[at] + added[at]) >> 8U;
   }
   return result;
 }
@@ -65,13 +74,13 @@ cv::Vec3b class_colour(int code) {
 
 cv::Mat3b overlay(const cv::Mat& image, const cv::Mat1b& mask) {
   const std::array<Tint, 256> tints = mask_tints();
-  return tinted(image, mask.size(), [&](int y, int x) { return tints[mask(y, x)]; });
+  return tinted(image, {mask}, [&](int y, int x) { return tints[mask(y, x)]; });
 }
 
 cv::Mat3b error_overlay(const cv::Mat& image, const cv::Mat1b& truth, const cv::Mat1b& result) {
   require(truth.size() == result.size(), "the truth and the result differ in size");
   const std::array<Tint, 256> tints = mask_tints();
-  return tinted(image, truth.size(), [&](int y, int x) {
+  return tinted(image, {truth, result}, [&](int y, int x) {
     if (truth(y, x) == kUnknown || truth(y, x) == result(y, x)) return tints[truth(y, x)];
     return Tint{result(y, x) == kGround ? cv::Vec3b(255, 255, 0) : cv::Vec3b(140, 0, 0), 230};
   });
