@@ -37,9 +37,7 @@ Json describe_model(const Path& path) {
   return json;
 }
 
-Json describe_cloud(const Path& path, const Progress& progress) {
-  const CloudFile file(path);
-  const std::string field = file.find_label_field("");
+Json describe_points(const CloudFile& file, const std::string& field, const Progress& progress) {
   Cloud corners;
   std::size_t finite = 0;
   std::size_t left_out = 0;
@@ -73,6 +71,20 @@ Json describe_cloud(const Path& path, const Progress& progress) {
   if (!field.empty()) json["label_field"] = field;
   for (const auto& [code, count] : counts) json["labels"][name_of_code(code)] = count;
   return json;
+}
+
+Json describe_cloud(const Path& path, const Progress& progress) {
+  const CloudFile file(path);
+  const std::string field = file.find_label_field("");
+  try {
+    return describe_points(file, field, progress);
+  } catch (const InputError& error) {
+    if (field.empty()) throw;
+    // Labels such as words cannot teach, but the rest is still worth knowing.
+    Json json = describe_points(file, "", progress);
+    json["warning"] = error.what();
+    return json;
+  }
 }
 
 Json describe_rig(const Rig& rig) {

@@ -238,6 +238,13 @@ def test_one_wrong_byte_in_any_chunk_of_an_older_laz_is_refused(tmp_path, share)
     assert "damaged" in refusal("info", tmp_path / "a.laz")
 
 
+def test_info_describes_a_cloud_whose_labels_are_words(tmp_path):
+    (tmp_path / "a.csv").write_text("x,y,z,class\n1,2,3,road\n4,5,7,tree\n")
+    info = terracut("info", tmp_path / "a.csv")
+    assert info["max"] == [4, 5, 7]
+    assert "road" in info["warning"]
+
+
 def test_an_empty_tile_is_copied_with_a_message(scans, tmp_path):
     source = write_ply(tmp_path / "a.ply", columns_of(scans / "truth.ply", 0))
     assert "empty" in classify(scans, source, tmp_path / "out")["files"][0]["warnings"][0]
