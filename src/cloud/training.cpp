@@ -80,6 +80,10 @@ class Trainer {
     }
     nodes_ = draw_nodes(sources, model, recipe_.nodes, recipe_.balance, recipe_.augment, options.seed, progress);
 
+    // A small scene is learned long before a large one, unless it must be learned in every pose.
+    const double enough = 300 + (model.objects ? 2.6 : 1.3) * std::sqrt(nodes_.drawn_from);
+    recipe_.node_schedule.steps = std::min(recipe_.node_schedule.steps, static_cast<int>(enough));
+
     Features& features = nodes_.examples[0].scene.nodes;
     model.standardiser = Standardiser::fit(features);
     if (options.kernel != Kernel::kLinear) {
@@ -101,11 +105,9 @@ class Trainer {
   Network improve(const Network& start) const {
     if (solver_ == Solver::kQp) return solve_quadratic_program(start.shape, patches_.examples, recipe_.joint_step);
     const Example& nodes = nodes_.examples[0];
-    Schedule schedule = recipe_.node_schedule;
-    // A small scene is learned long before a large one.
-    schedule.steps = std::min(schedule.steps, 300 + static_cast<int>(1.3 * std::sqrt(nodes_.drawn_from)));
     Learner alone(start);
-    train_nodes(alone, nodes.scene.nodes, nodes.truth, recipe_.node_step, schedule, recipe_.noise, progress_);
+    train_nodes(alone, nodes.scene.nodes, nodes.truth, recipe_.node_step, recipe_.node_schedule, recipe_.noise,
+                progress_);
     if (!recipe_.has_edges) return alone.network();
 
     Learner together(alone.network());
