@@ -76,11 +76,15 @@ def cluster(work: Path) -> None:
             print_row([name, f"{seconds:.1f}", f"{2e6 * seconds / points:.1f}"])
 
 
+def write_csv(path: Path, table: np.ndarray) -> None:
+    np.savetxt(path, table, "%.3f,%.3f,%.3f,%d", header="x,y,z,label", comments="")
+
+
 def cloud_files(work: Path, table: np.ndarray) -> None:
     """The same points, with x, y, z and a label, in each format."""
     records = np.rec.fromarrays(list(table.T), dtype=[("x", "f4"), ("y", "f4"), ("z", "f4"), ("label", "u1")])
     PlyData([PlyElement.describe(records, "vertex")]).write(work / "a.ply")
-    np.savetxt(work / "a.csv", table, "%.3f,%.3f,%.3f,%d", header="x,y,z,label", comments="")
+    write_csv(work / "a.csv", table)
     rows = (work / "a.csv").read_text().split("\n", 1)[1].replace(",", " ")
     (work / "text.ply").write_text(
         str(PlyData([PlyElement.describe(records, "vertex")], text=True).header) + "\n" + rows
@@ -94,85 +98,53 @@ def cloud_files(work: Path, table: np.ndarray) -> None:
         las.write(work / name)
 
 
-def wide(work: Path) -> None:
-    out = work / "out"
+def time_command(work: Path, name: str, *arguments: str | Path) -> None:
+    seconds, megabytes = race([[PROGRAM, *arguments]], 1 if arguments[0] == "train" else 3, work / "out")[0]
+    print_row([name, f"{seconds:.2f}", round(megabytes)])
 
-    def report(name: str, *arguments: str | Path) -> None:
-        command: Command = [PROGRAM, *arguments]
-        seconds, megabytes = race([command], 1 if arguments[0] == "train" else 3, out)[0]
-        print_row([name, f"{seconds:.2f}", round(megabytes)])
 
+def wide_frames(work: Path) -> None:
     print_header("whole command, two threads", "s", "MB")
-    report("--version", "--version")
+    time_command(work, "--version", "--version")
     for width, height in ((320, 240), (1280, 720), (3840, 2160)):
-        recording = resized_drive(work / str(width), width, height)
+        run: Command = ["run", resized_drive(work / str(width), width, height), "--out", work / "out", "--write"]
+        name = f"run, 10 frames of {width}x{height}"
         for kinds in ("mask", "overlay", "map,cloud", "video") if width > 320 else ("mask",):
-            report(f"run, 10 frames of {width}x{height}, {kinds}", "run", recording, "--out", out, "--write", kinds)
-    report(
-        "run, 10 frames of 1280x720, classic",
-        "run",
-        work / "1280",
-        "--out",
-        out,
-        "--write",
-        "mask",
-        "--preset",
-        "classic",
-    )
+            time_command(work, f"{name}, {kinds}", *run, kinds)
+        if width == 1280:
+            time_command(work, f"{name}, mask, classic", *run, "mask", "--preset", "classic")
 
+
+def wide_clouds(work: Path) -> None:
     survey(work / "survey.las", 1e6)
     las = laspy.read(work / "survey.las")
     table = np.c_[las.xyz - las.header.mins, las.classification]
     cloud_files(work, table)
-    labels = las.classification[:100_000]
-    for classes, codes in (
-        (2, 1 + (np.asarray(labels) == 2)),
-        (30, 1 + np.minimum(labels, 5) * 5 + table[:100_000, 2].astype(int) % 5),
-        (7, labels),
-    ):
-        np.savetxt(
-            work / "labelled.csv",
-            np.c_[table[:100_000, :3], codes],
-            "%.3f,%.3f,%.3f,%d",
-            header="x,y,z,label",
-            comments="",
-        )
-        report(
-            f"train, 0.1 million points, up to {classes} classes",
-            "train",
-            work / "labelled.csv",
-            "--out",
-            work / "model",
-        )
-        report(
-            "classify 0.9 million with that, binary PLY",
-            "classify",
-            work / "a.ply",
-            "--model",
-            work / "model",
-            "--out",
-            out,
-        )
-    for name in ("text.ply", "a.csv", "a.pcd", "a.bin", "a.las", "a.laz"):
-        report(f"the same as {name}", "classify", work / name, "--model", work / "model", "--out", out)
-    for name in ("a.ply", "a.csv", "a.laz"):
-        report(f"info {name}", "info", work / name)
-    report("eval a.laz, with its report", "eval", "--truth", work / "a.laz", "--result", work / "a.laz", "--out", out)
+    points, labels = table[:100_000, :3], table[:100_000, 3]
+
+    def classify(name: str, file: str, *options: str) -> None:
+        time_command(work, name, "classify", work / file, "--model", work / "model", "--out", work / "out", *options)
+
+    def train_and_classify(name: str, codes: np.ndarray, *options: str) -> None:
+        write_csv(work / "labelled.csv", np.c_[points, codes])
+        name = f"train on 0.1 million points, {len(np.unique(codes))} classes{name}"
+        time_command(work, name, "train", work / "labelled.csv", "--out", work / "model", *options)
+        classify("classify 0.9 million with that, as binary PLY", "a.ply")
+
+    print_header("whole command, two threads", "s", "MB")
+    train_and_classify(", classic", labels, "--preset", "classic")
+    train_and_classify("", 1 + (labels == 2))
+    train_and_classify("", 1 + np.argsort(np.lexsort((points[:, 2], labels))) * 30 // len(labels))
+    train_and_classify("", labels)
+    for file in ("text.ply", "a.csv", "a.pcd", "a.bin", "a.las", "a.laz"):
+        classify(f"the same as {file}", file)
     for name, units in (("10,000 times as dense", "cm"), ("a million times as sparse", "km")):
-        report(
-            f"classify a.ply, {name}",
-            "classify",
-            work / "a.ply",
-            "--model",
-            work / "model",
-            "--out",
-            out,
-            "--units",
-            units,
-        )
-    report("train classic, 0.1 million", "train", work / "labelled.csv", "--out", work / "model", "--preset", "classic")
-    report("classify a.ply with that", "classify", work / "a.ply", "--model", work / "model", "--out", out)
+        classify(f"the same, {name}", "a.ply", "--units", units)
+    for file in ("a.ply", "a.csv", "a.laz"):
+        time_command(work, f"info {file}", "info", work / file)
+    laz = work / "a.laz"
+    time_command(work, "eval a.laz, with its report", "eval", "--truth", laz, "--result", laz, "--out", work / "out")
 
 
 if __name__ == "__main__":
-    run_sections(steady, large, tiles, cluster, wide)
+    run_sections(steady, large, tiles, cluster, wide_frames, wide_clouds)
