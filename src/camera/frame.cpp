@@ -41,8 +41,11 @@ void Rig::check_fits(cv::Size image) const {
                      size.height, image.width, image.height);
   }
   const cv::Point2d centre = left ? cv::Point2d(left->matrix(0, 2), left->matrix(1, 2)) : cv::Point2d(cx, cy);
-  // Without a stated size, a principal point far from the middle gives another resolution away.
-  if (size.empty() && (std::abs(centre.x / image.width - 0.5) > 0.22 || centre.y < 0 || centre.y > image.height)) {
+  // Without a stated size, a principal point far from the middle gives another resolution away. A crop also moves it,
+  // but seldom along the diagonal, as resizing does.
+  const cv::Point2d off(centre.x / image.width - 0.5, centre.y / image.height - 0.5);
+  const bool diagonal = std::abs(off.x) > 0.11 && std::abs(off.x - off.y) < 0.07;
+  if (size.empty() && (diagonal || std::abs(off.x) > 0.22 || std::abs(off.y) > 0.5)) {
     throw InputError(
         "the calibration is for another resolution: its centre is at ({:.0f}, {:.0f}), in an image of {}x{}", centre.x,
         centre.y, image.width, image.height);

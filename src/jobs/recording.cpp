@@ -1,9 +1,10 @@
 #include "terracut/jobs/recording.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <map>
 
 #include "checked_source.hpp"
+#include "pairing.hpp"
 #include "terracut/io/image_file.hpp"
 #include "terracut/io/video_file.hpp"
 #include "terracut/jobs/rig_finder.hpp"
@@ -46,67 +47,10 @@ Folders find_folders(const Path& recording, const RecordingOptions& options) {
           folder_in(cameras, {}, {"image_1", "image_01", "cam1"}), Partner::kRight, true};
 }
 
-/// How long the ending is that all these names share, such as "_cam0". It never starts inside a number.
-std::size_t shared_ending(const std::vector<Path>& files) {
-  std::string ending = files.size() > 1 ? files[0].stem().string() : "";
-  for (const Path& file : files) {
-    while (!file.stem().string().ends_with(ending)) ending.erase(0, 1);
-  }
-  return ending.size() - std::min(ending.find_first_not_of("0123456789."), ending.size());
-}
-
-/// The last number in a file's name before that ending, or NaN.
-long double number_in(const Path& file, std::size_t ending) {
-  std::string stem = file.stem().string();
-  stem.resize(stem.size() - ending);
-  const std::size_t last = stem.find_last_of("0123456789");
-  if (last == std::string::npos) return NAN;
-  std::size_t first = stem.find_last_not_of("0123456789.", last) + 1;
-  while (stem[first] == '.') ++first;
-  return std::strtold(stem.substr(first, last + 1 - first).c_str(), nullptr);
-}
-
-/// For each image, the partner of the same name. If there is none, it is the one whose number is
-/// nearest, so long as that is within half of the usual time between frames.
-std::vector<Path> pair_up(const std::vector<Path>& images, const std::vector<Path>& partners) {
-  const std::size_t image_ending = shared_ending(images);
-  const std::size_t partner_ending = shared_ending(partners);
-  std::map<Path, Path> by_stem;
-  std::map<long double, Path> by_number;
-  for (const Path& partner : partners) {
-    by_stem[partner.stem()] = partner;
-    if (const long double number = number_in(partner, partner_ending); !std::isnan(number)) by_number[number] = partner;
-  }
-  std::vector<Path> paired(images.size());
-  std::ranges::transform(images, paired.begin(), [&](const Path& image) { return by_stem[image.stem()]; });
-  if (by_number.size() < partners.size()) return paired;
-
-  std::vector<long double> gaps;
-  for (std::size_t at = 1; at < images.size(); ++at)
-    gaps.push_back(std::abs(number_in(images[at], image_ending) - number_in(images[at - 1], image_ending)));
-  std::erase_if(gaps, [](long double gap) { return std::isnan(gap); });
-  std::ranges::sort(gaps);
-  const long double tolerance = gaps.empty() ? 0.05L : gaps[gaps.size() / 2] / 2;
-  for (std::size_t at = 0; at < images.size(); ++at) {
-    const long double number = number_in(images[at], image_ending);
-    if (!paired[at].empty() || std::isnan(number)) continue;
-    // At most a few lie within the tolerance.
-    long double nearest = tolerance;
-    for (auto other = by_number.lower_bound(number - tolerance);
-         other != by_number.end() && other->first < number + tolerance; ++other) {
-      if (std::abs(other->first - number) >= nearest) continue;
-      nearest = std::abs(other->first - number);
-      paired[at] = other->second;
-    }
-  }
-  return paired;
-}
-
 class FolderSource : public FrameSource {
  public:
   FolderSource(const Path& recording, Folders folders, const RecordingOptions& options)
       : folders_(std::move(folders)),
-
         images_(list_files(folders_.images, is_image_file)),
         partners_(pair_up(images_, list_files(folders_.partners, is_image_file))),
         rigs_(options, recording, folders_.grey_pair) {
@@ -151,7 +95,6 @@ class FolderSource : public FrameSource {
   }
 
   Folders folders_;
-
   std::vector<Path> images_;
   std::vector<Path> partners_;
   RigFinder rigs_;

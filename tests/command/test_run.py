@@ -112,6 +112,55 @@ def test_frames_sort_naturally_pair_by_number_and_stay_text_in_the_report(record
     assert "<b>" not in (tmp_path / "odd" / "report.html").read_text()
 
 
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        (
+            "1700000000_899000 1700000000_999000 1700000001_099000",
+            "1700000000_902000 1700000001_002000 1700000001_102000",
+        ),
+        ("1700000000-899000 1700000000-999000 1700000001-99000", "1700000000-902000 1700000001-2000 1700000001-102000"),
+        (
+            "2024-05-01_12-00-59.899 2024-05-01_12-00-59.999 2024-05-01_12-01-00.099",
+            "20240501T120059902 20240501T120100002 20240501T120100102",
+        ),
+        (
+            "1520530308.175304 1520530308.211214 1520530308.243211",
+            "1520530308.160407 1520530308.197330 1520530308.262886",
+        ),
+        (
+            "l_20240501_000099 l_20240501_000100 l_20240501_000101",
+            "r_20240501_000099 r_20240501_000100 r_20240501_000101",
+        ),
+    ],
+)
+def test_frames_pair_by_the_time_in_their_names(recording, tmp_path, left, right):
+    source = copy_frames(recording, tmp_path / "in", range(3))
+    terracut("run", source, "--out", tmp_path / "plain", "--write", "teacher")
+    for side, names in (("left", left), ("right", right)):
+        for frame, name in enumerate(names.split()):
+            (source / side / f"{frame:06}.png").rename(source / side / f"{name}.png")
+    terracut("run", source, "--out", tmp_path / "timed", "--write", "teacher")
+    plain, timed = (contents(tmp_path / out / "teacher") for out in ("plain", "timed"))
+    assert [timed[f"{name}.png"] for name in left.split()] == [plain[name] for name in sorted(plain)]
+
+
+def test_numbers_that_start_again_pair_nothing(recording, tmp_path):
+    source = copy_frames(recording, tmp_path / "in", range(3))
+    for side, names in (("left", ["7_899", "7_999", "8_099"]), ("right", ["7_902", "8_002", "8_102"])):
+        for frame, name in enumerate(names):
+            (source / side / f"{frame:06}.png").rename(source / side / f"{name}.png")
+    assert "the name or the time" in refusal("run", source, "--out", tmp_path / "out")
+
+
+@pytest.mark.parametrize("scale", [0.67, 1.33])
+def test_the_centre_gives_away_a_lens_for_another_resolution(recording, tmp_path, scale):
+    source = copy_frames(recording, tmp_path / "in", [0])
+    lens = ",".join(str(scale * value) for value in (456, 456, 320, 180))
+    result = terracut("run", source, "--out", tmp_path / "out", "--intrinsics", lens, "--baseline", 0.3, status=1)
+    assert "another resolution" in result["failures"][0]
+
+
 def test_mistakes_are_named_before_any_work(recording, tmp_path):
     source = copy_frames(recording, tmp_path / "in", [0])
     (tmp_path / "file").write_text("precious")
