@@ -61,6 +61,8 @@ struct CloudFile::Source {
     if (has_extension(path, ".xyz .xyzn .xyzrgb .pts .txt .csv .tsv .asc"))
       return parse_text_cloud(bytes, has_extension(path, ".pts"));
     if (!has_extension(path, ".bin")) throw InputError("its contents are not those of a cloud ({})", kCloudFormats);
+    if (has_extension(path.stem(), ".pcd"))
+      throw InputError("nuScenes sweeps have five numbers a point, and are not read: convert it to PCD or PLY");
     for (const Path& beside :
          {label_file_of(std::filesystem::absolute(path).lexically_normal()), Path(path).replace_extension(".label")}) {
       if (!labels && std::filesystem::exists(beside)) labels.emplace(beside);

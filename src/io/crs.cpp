@@ -20,10 +20,12 @@ enum GeoKey {
   kGeodeticCrs = 2048,
   kProjectedCrs = 3072,
   kLinearUnits = 3076,
+  kLinearUnitSize = 3077,
   kVerticalCrs = 4096,
   kVerticalUnits = 4099
 };
 constexpr int kGeographicModel = 2;
+constexpr int kDoublesTag = 34736;
 constexpr int kUserDefined = 32767;
 
 std::optional<double> metres_in_epsg(int unit, int system) {
@@ -111,18 +113,22 @@ Crs Crs::from_wkt(std::string_view text) {
   return crs;
 }
 
-Crs Crs::from_geo_keys(std::string_view directory) {
+Crs Crs::from_geo_keys(std::string_view directory, std::string_view doubles) {
   // Entries are a key, where its value is (0 for in place), a count and the value. The first is a header.
   std::map<int, int> keys;
+  double unit_m = 0;
   for (std::size_t at = 8; at + 8 <= directory.size(); at += 8) {
-    if (load<std::uint16_t>(directory, at + 2) == 0)
-      keys[load<std::uint16_t>(directory, at)] = load<std::uint16_t>(directory, at + 6);
+    const auto [key, place, count, value] = load<std::array<std::uint16_t, 4>>(directory, at);
+    if (place == 0) keys[key] = value;
+    if (key == kLinearUnitSize && place == kDoublesTag && value < doubles.size() / 8)
+      unit_m = load<double>(doubles, std::size_t{8} * value);
   }
   const int system = keys[kProjectedCrs];
   Crs crs{.geographic = system == 4326 || (system == 0 && (keys[kModelType] == kGeographicModel ||
                                                            (keys[kModelType] == 0 && keys[kGeodeticCrs] != 0)))};
   if (system != 0) crs.id = system == kUserDefined ? "user-defined" : fmt::format("EPSG:{}", system);
   crs.horizontal_m = metres_in_epsg(keys[kLinearUnits], system);
+  if (keys[kLinearUnits] == kUserDefined && unit_m > 0 && std::isfinite(unit_m)) crs.horizontal_m = unit_m;
   crs.vertical_m = metres_in_epsg(keys[kVerticalUnits], keys[kVerticalCrs]);
   return crs;
 }

@@ -16,6 +16,21 @@
 namespace terracut {
 namespace fs = std::filesystem;
 
+namespace {
+
+/// Whether a link `depth` folders below `root` leads to files that a search of `root` finds without it, or in a circle.
+bool leads_back(const Path& link, int depth, const Path& root) {
+  const Path target = fs::canonical(link);
+  for (Path above = link.parent_path(); depth-- >= 0; above = above.parent_path()) {
+    if (is_within(fs::canonical(above), target)) return true;
+  }
+  return is_within(target, fs::canonical(root));
+}
+
+}  // namespace
+
+bool is_within(const Path& path, const Path& folder) { return std::ranges::mismatch(folder, path).in1 == folder.end(); }
+
 std::string read_file(const Path& path, std::size_t limit) {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(path, error);
@@ -101,9 +116,12 @@ bool naturally_before(std::string_view a, std::string_view b) {
 std::vector<Path> list_files(const Path& folder, bool (*wanted)(const Path&), bool recursive) {
   std::vector<Path> files;
   try {
-    for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+    for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink), end;
+         entry != end; ++entry) {
       const bool hidden = entry->path().filename().string().starts_with('.');
-      if (hidden || !recursive) entry.disable_recursion_pending();
+      if (hidden || !recursive ||
+          (entry->is_symlink() && entry->is_directory() && leads_back(entry->path(), entry.depth(), folder)))
+        entry.disable_recursion_pending();
       if (!hidden && !entry->is_directory() && wanted(entry->path())) files.push_back(entry->path());
     }
   } catch (const fs::filesystem_error& error) {

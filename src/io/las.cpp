@@ -101,14 +101,19 @@ class LasTable : public PointTable {
                        file_.header[las::kVersionMajor], file_.header[las::kVersionMinor], file_.point_format);
   }
 
-  std::string caveat() const override { return file_.was_copc ? "COPC comes out as plain LAZ, without its index" : ""; }
+  std::string caveat() const override {
+    if (file_.uncounted_points > 0)
+      return fmt::format("it has room for {} more points than its header counts, which are left as they are",
+                         file_.uncounted_points);
+    return file_.was_copc ? "COPC comes out as plain LAZ, without its index" : "";
+  }
 
   Crs crs() const override {
     const auto payload = [&](std::uint16_t id) {
       const LasRecord* record = file_.record("LASF_Projection", id);
       return record != nullptr ? record->payload() : std::string_view();
     };
-    Crs keyed = Crs::from_geo_keys(payload(34735));
+    Crs keyed = Crs::from_geo_keys(payload(34735), payload(34736));
     if (keyed.id == "user-defined") {
       const std::string definition = std::string(payload(34735)).append(payload(34736));
       keyed.id +=

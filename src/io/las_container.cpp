@@ -156,6 +156,13 @@ LasContainer LasContainer::parse(std::string_view bytes) {
                               : waveforms_in_tail ? waveforms_at
                                                   : tail_end;
   file.tail = bytes.substr(tail_at, tail_end - tail_at);
+  // A logger that was cut off leaves its header unfinished. Zeros are only padding.
+  if (!waveforms_in_tail && file.tail.find_first_not_of('\0') != std::string_view::npos)
+    file.uncounted_points = file.tail.size() / file.point_size;
+  if (file.point_count == 0 && file.uncounted_points > 0) {
+    throw InputError("its header counts no points, but it holds {}: repair the count, as with lasinfo -repair",
+                     file.uncounted_points);
+  }
   // Until it is written, the header holds the waveforms' place in the tail, counted from 1.
   if (has_waveform_start(file.header)) {
     store(file.header, las::kWaveformStart,

@@ -54,6 +54,7 @@ struct LasContainer {
   std::string_view points;         ///< As they are stored.
   std::string_view tail;           ///< After the points, and no extended record: the waveforms of LAS 1.3, for one.
   std::size_t point_count = 0;
+  std::size_t uncounted_points = 0;  ///< As many as would fit in a tail that is nothing else.
   std::size_t point_size = 0;
   int point_format = 0;
   bool compressed = false;

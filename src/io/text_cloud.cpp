@@ -37,9 +37,10 @@ using Headings = std::vector<Heading>;
 
 /// The column of each axis, or the number of columns.
 std::array<std::size_t, 3> axes_in(const Headings& headings) {
-  constexpr std::array<std::string_view, 3> kNames = {"x easting east e longitude lon long",
-                                                      "y northing north n latitude lat",
-                                                      "z elevation elev height altitude alt h"};
+  constexpr std::array<std::string_view, 3> kNames = {
+      "x easting east e longitude lon long points:0 points_0 points_m_xyz:0",
+      "y northing north n latitude lat points:1 points_1 points_m_xyz:1",
+      "z elevation elev height altitude alt h points:2 points_2 points_m_xyz:2"};
   std::array<std::size_t, 3> columns{};
   for (int axis = 0; axis < 3; ++axis) {
     columns[axis] = headings.size();
@@ -119,10 +120,11 @@ std::optional<Start> find_start(std::string_view text) {
 void check_places(const Start& start) {
   Cells cells;
   split_cells(start.above, start.separator, cells);
-  const bool numbers =
-      std::ranges::count_if(cells, [](std::string_view cell) { return !cell.empty() && number_in_cell(cell); }) >= 2;
-  const bool three_words = start.columns == 3 && start.separator == ' ' && !numbers;
-  if (!three_words && headings_in(start.above, start.separator).size() == start.columns) {
+  const auto numbers =
+      std::ranges::count_if(cells, [](std::string_view cell) { return !cell.empty() && number_in_cell(cell); });
+  // A title may happen to have as many words as the table has columns. Headings have no number, and a row has several.
+  const bool title = start.separator == ' ' && (numbers == 1 || (numbers == 0 && start.columns == 3));
+  if (!title && headings_in(start.above, start.separator).size() == start.columns) {
     throw InputError(
         "the line '{}' is no row of numbers, and does not say which columns are x, y and z: give them those names",
         start.above.substr(0, 80));

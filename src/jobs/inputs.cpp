@@ -13,8 +13,6 @@ Path resolved(const Path& path) {
   return result.has_filename() ? result : result.parent_path();
 }
 
-bool is_within(const Path& path, const Path& folder) { return std::ranges::mismatch(folder, path).in1 == folder.end(); }
-
 }  // namespace
 
 std::vector<Input> find_inputs(std::span<const Path> paths, bool (*wanted)(const Path&), std::string_view kind,

@@ -112,6 +112,7 @@ class CloudLabeller {
       const Code code = model().codes[label];
       if (listed(options_.keep) || (!options_.only.empty() && !listed(options_.only))) {
         overruled[point] = code != before;
+        ++outcome.classes[std::max(before, 0)];
         return kNoCode;
       }
       ++counts[label];
@@ -126,7 +127,7 @@ class CloudLabeller {
         return overruled[point] ? 0 : static_cast<float>(verdicts.confidence[point]) / UINT16_MAX;
       };
     file.write(task.output, update, task.label_file, progress);
-    for (std::size_t label = 0; label < counts.size(); ++label) outcome.classes[model().codes[label]] = counts[label];
+    for (std::size_t label = 0; label < counts.size(); ++label) outcome.classes[model().codes[label]] += counts[label];
     outcome.confidence /= std::max(1.0, UINT16_MAX * static_cast<double>(std::reduce(counts.begin(), counts.end())));
   }
 

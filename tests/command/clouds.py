@@ -45,8 +45,13 @@ def write_las(path, columns, point_format, records=()):
 
 
 def geo_keys(keys):
-    entries = [[1, 1, 0, len(keys)], *([key, 0, 1, value] for key, value in keys.items())]
-    return [laspy.VLR("LASF_Projection", 34735, "", np.array(entries, "<u2").tobytes())]
+    doubles = [value for value in keys.values() if isinstance(value, float)]
+    entries = [[1, 1, 0, len(keys)]]
+    entries += [
+        [key, 34736, 1, doubles.index(value)] if value in doubles else [key, 0, 1, value] for key, value in keys.items()
+    ]
+    payloads = {34735: np.array(entries, "<u2"), 34736: np.array(doubles, "<f8")}
+    return [laspy.VLR("LASF_Projection", tag, "", values.tobytes()) for tag, values in payloads.items() if values.size]
 
 
 def wkt(text):

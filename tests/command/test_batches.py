@@ -98,6 +98,29 @@ def test_a_batch_resumes_and_redoes_just_what_changed(scans, tmp_path):
     assert terracut("classify", tmp_path / "in", "--model", tmp_path / "m", "--out", out, "--keep", 2)["skipped"] == 0
 
 
+def test_linked_folders_are_searched_but_not_in_circles(scans, tmp_path):
+    for name in ("in/own/a.ply", "elsewhere/b.ply"):
+        write_ply(tmp_path / name, columns_of(scans / "truth.ply", 99))
+    for link, target in (
+        ("in/far", "elsewhere"),
+        ("in/again", "in/own"),
+        ("in/up", ""),
+        ("elsewhere/self", "elsewhere"),
+    ):
+        (tmp_path / link).symlink_to(tmp_path / target)
+    classify(scans, tmp_path / "in", tmp_path / "out")
+    assert list(summary(tmp_path / "out")) == ["far/b.ply", "own/a.ply"]
+
+
+def test_the_summary_counts_kept_points(scans, tmp_path):
+    columns = {**columns_of(scans / "truth.ply", 99), "label": np.repeat([9, 0, 0], 33).astype("u1")}
+    classify(scans, write_ply(tmp_path / "a.ply", columns), tmp_path / "out", "--keep", 9)
+    counts = {
+        name: int(count) for name, count in summary(tmp_path / "out")["a.ply"].items() if name.startswith("class_")
+    }
+    assert (counts["class_9"], sum(counts.values())) == (33, 99)
+
+
 def test_names_stay_text_in_the_summary(scans, tmp_path):
     names = ["=cmd|' calc'!A0.ply", 'a,"b".ply', "地面.PLY"]
     for name in names:

@@ -38,6 +38,7 @@ TEXTS = {
     "quoted": lambda p: "\n".join(f'"{row}"'.replace(";", '","') for row in ["x;y;z", *rows_of(p, ";")]).replace(
         ".", ","
     ),
+    "ParaView": lambda p: "\n".join(['"Points:0","Points:1","Points:2"', *rows_of(p)]),
     "CloudCompare": lambda p: "\n\n".join(["//X Y Z", *rows_of(p, " ")]),
     "surveyor": lambda p: "\n".join(
         [
@@ -162,6 +163,7 @@ METRIC = 'PROJCS["a",GEOGCS["b",UNIT["degree",0.0174]],UNIT["metre",1]]'
     [
         (geo_keys({1024: 1, 3072: 26995, 3076: 9003}), (), FOOT, FOOT),
         (geo_keys({1024: 1, 3072: 2994}), (), FOOT, FOOT),
+        (geo_keys({1024: 1, 3072: 32767, 3076: 32767, 3077: FOOT}), (), FOOT, FOOT),
         (geo_keys({1024: 1, 3072: 26915, 4096: 6360}), (), 1, FOOT),
         (wkt(f'COMPD_CS["c",{METRIC},VERT_CS["d",UNIT["US survey foot",1.0]]]'), (), 1, FOOT),
         (wkt('PROJCRS["a",BASEGEOGCRS["b"],AXIS["x",east,LENGTHUNIT["foot",0.3048]]]'), (), FOOT, FOOT),
@@ -243,6 +245,24 @@ def test_info_describes_a_cloud_whose_labels_are_words(tmp_path):
     info = terracut("info", tmp_path / "a.csv")
     assert info["max"] == [4, 5, 7]
     assert "road" in info["warning"]
+
+
+def test_a_title_with_as_many_words_as_columns_is_no_header(tmp_path):
+    (tmp_path / "a.xyz").write_text("North quarry survey 2024\n1.5 2 3 1\n4 5 7 2\n")
+    assert terracut("info", tmp_path / "a.xyz")["max"] == [4, 5, 7]
+
+
+def test_points_that_a_las_header_does_not_count_are_named(scans, tmp_path):
+    whole = write_las(tmp_path / "a.las", columns_of(scans / "truth.ply", 500), 1).read_bytes()
+    for name, count in (("some.las", 300), ("none.las", 0)):
+        (tmp_path / name).write_bytes(whole[:107] + count.to_bytes(4, "little") + whole[111:])
+    assert "200 more points" in classify(scans, tmp_path / "some.las", tmp_path / "out")["files"][0]["warnings"][0]
+    assert "holds 500" in refusal("info", tmp_path / "none.las")
+
+
+def test_a_nuscenes_sweep_is_not_taken_for_kitti(tmp_path):
+    np.ones((4, 5), "f4").tofile(tmp_path / "a.pcd.bin")
+    assert "nuScenes" in refusal("info", tmp_path / "a.pcd.bin")
 
 
 def test_an_empty_tile_is_copied_with_a_message(scans, tmp_path):

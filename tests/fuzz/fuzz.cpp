@@ -57,7 +57,7 @@ const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
     {"text",
      [](std::string_view bytes) {
        Crs::from_wkt(bytes);
-       Crs::from_geo_keys(bytes);
+       Crs::from_geo_keys(bytes, bytes);
        const std::size_t points = bytes.size() / 20;
        if (bytes.starts_with('K'))
          read_and_write(

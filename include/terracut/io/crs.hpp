@@ -16,8 +16,8 @@ struct Crs {
 
   /// From well-known text, version 1 or 2. Text that cannot be understood states nothing.
   static Crs from_wkt(std::string_view text);
-  /// From the bytes of a GeoTIFF key directory.
-  static Crs from_geo_keys(std::string_view directory);
+  /// From the bytes of a GeoTIFF key directory, and of the doubles that it refers to.
+  static Crs from_geo_keys(std::string_view directory, std::string_view doubles);
 };
 
 /// For a name such as m, ft, us-ft or mm, in any letter case.

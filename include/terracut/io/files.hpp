@@ -51,7 +51,11 @@ std::string extension_of(const Path& path);
 /// Orders runs of digits by their value, so that 2 comes before 10.
 bool naturally_before(std::string_view a, std::string_view b);
 
-/// The files in a folder that `wanted` accepts, in natural order. Hidden files and folders are passed over.
+/// By their names alone. A folder is within itself.
+bool is_within(const Path& path, const Path& folder);
+
+/// The files in a folder that `wanted` accepts, in natural order. Hidden files and folders are passed over, and links
+/// are followed.
 std::vector<Path> list_files(const Path& folder, bool (*wanted)(const Path&), bool recursive = false);
 
 /// Calls `work`, and puts the file's name before the message of any error that its contents cause.
