@@ -14,8 +14,8 @@ namespace terracut {
 /// What can be checked before LASzip reads the table of chunks.
 void check_laz_table(const LasContainer& file);
 
-/// `start_in_table` gives the place of the chunk that starts with that point. It is asked only about chunks of one
-/// size, and only once all before that one have passed.
-void check_laz_chunks(const LasContainer& file, const std::function<std::size_t(std::size_t point)>& start_in_table);
+/// Gives the place of the chunk that starts with that point. It is asked only about chunks of one size, in order.
+using StartInTable = std::function<std::size_t(std::size_t point)>;
+void check_laz_chunks(const LasContainer& file, const StartInTable& start_in_table);
 
 }  // namespace terracut

@@ -231,6 +231,14 @@ def test_damage_where_a_laz_chunk_or_its_table_starts_never_crashes(scans, tmp_p
         assert status == 1 or (status == 0 and (point_format == 8 or at >= table)), at
 
 
+def test_a_short_run_of_ones_in_a_laz_is_refused(scans, tmp_path):
+    whole = write_las(tmp_path / "a.laz", columns_of(scans / "truth.ply", 2000), 1).read_bytes()
+    coded = laspy.open(tmp_path / "a.laz").header.offset_to_point_data + 48
+    for at in range(coded, coded + 40):
+        (tmp_path / "b.laz").write_bytes(whole[:at] + b"\xff" * 2048 + whole[at + 2048 :])
+        assert "damaged" in refusal("info", tmp_path / "b.laz")
+
+
 @pytest.mark.parametrize("share", [0.3, 0.9])
 def test_one_wrong_byte_in_any_chunk_of_an_older_laz_is_refused(tmp_path, share):
     columns = dict(zip("xyz", np.random.default_rng(0).uniform(0, 99, (3, 70_000)), strict=True))
