@@ -28,7 +28,7 @@ terracut_part(cut USES base PRIVATE hwy::hwy)
 terracut_part(network USES cut PRIVATE hwy::hwy Eigen3::Eigen Clp::Clp)
 terracut_part(learn USES network PRIVATE Eigen3::Eigen)
 terracut_part(camera USES learn PUBLIC OpenCVParts::OpenCVParts)
-terracut_part(cloud USES learn PRIVATE Eigen3::Eigen nanoflann::nanoflann)
+terracut_part(cloud USES learn PRIVATE hwy::hwy Eigen3::Eigen nanoflann::nanoflann)
 terracut_part(io USES camera cloud PRIVATE nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF TurboJPEG::TurboJPEG
                                            Deflate::Deflate ZLIB::ZLIB yaml-cpp liblzf::liblzf)
 terracut_part(report USES io)

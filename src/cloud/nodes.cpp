@@ -10,7 +10,7 @@ namespace {
 
 bool is_usable(const Vector& point) { return !std::isnan(point.x()); }
 
-Eigen::AlignedBox3d box_of(const Points& points) {
+Eigen::AlignedBox3d box_of(std::span<const Vector> points) {
   Eigen::AlignedBox3d box;
   for (const Vector& point : points) {
     if (is_usable(point)) box.extend(point);
@@ -73,21 +73,29 @@ Nodes Nodes::of(const Scan& scan, double voxel_size) {
 }
 
 double point_spacing(const Points& points) {
-  constexpr std::size_t kQueries = 64;
-  Points probes;
-  for (std::size_t query = 0; query < std::min(kQueries, points.size()); ++query) {
-    const Vector& point = points[query * points.size() / std::min(kQueries, points.size())];
-    if (is_usable(point)) probes.push_back(point);
-  }
-  // For so few probes, a pass over all points is cheaper than building a tree.
-  std::vector<double> gaps(probes.size(), HUGE_VAL);
-  tbb::parallel_for(std::size_t{0}, probes.size(), [&](std::size_t probe) {
+  constexpr std::size_t kProbes = 64;
+  constexpr std::size_t kRun = 256;
+  // For so few probes a tree does not pay. Scanners record nearby points together, so most runs can be passed over.
+  const auto run_at = [&](std::size_t run) {
+    return std::span(points).subspan(run * kRun, std::min(kRun, points.size() - run * kRun));
+  };
+  std::vector<Eigen::AlignedBox3d> boxes((points.size() + kRun - 1) / kRun);
+  for (std::size_t run = 0; run < boxes.size(); ++run) boxes[run] = box_of(run_at(run));
+
+  std::vector<double> gaps(std::min(kProbes, points.size()), HUGE_VAL);
+  tbb::parallel_for(std::size_t{0}, gaps.size(), [&](std::size_t index) {
+    const std::size_t place = index * points.size() / gaps.size();
+    const Vector& probe = points[place];
     double nearest = HUGE_VAL;
-    for (const Vector& point : points) {
-      const double squared = (point - probes[probe]).squaredNorm();
-      if (squared < nearest && squared > 0) nearest = squared;
+    for (std::size_t step = 0; step < boxes.size() && is_usable(probe); ++step) {
+      const std::size_t run = (place / kRun + step) % boxes.size();
+      if (boxes[run].squaredExteriorDistance(probe) >= nearest) continue;
+      for (const Vector& point : run_at(run)) {
+        const double squared = (point - probe).squaredNorm();
+        if (squared < nearest && squared > 0) nearest = squared;
+      }
     }
-    gaps[probe] = nearest;
+    gaps[index] = nearest;
   });
   std::erase(gaps, HUGE_VAL);
   std::ranges::sort(gaps);

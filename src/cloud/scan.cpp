@@ -1,6 +1,6 @@
 #include "describer.hpp"
 #include "mesh_features.hpp"
-#include "point_index.hpp"
+#include "nearest_nodes.hpp"
 #include "terracut/base/error.hpp"
 
 namespace terracut {
@@ -77,21 +77,14 @@ void adapt_features(const CloudModel& model, Features& features) {
 }
 
 std::vector<Graph::Edge> join_nodes(const Nodes& nodes, const Progress& progress) {
-  constexpr std::size_t kNearest = 6;  // The first is the node itself.
   const int count = static_cast<int>(nodes.size());
-  std::vector<int> nearest(nodes.size() * kNearest, -1);
-  const auto nearest_to = [&](int node) { return std::span(nearest).subspan(node * kNearest, kNearest); };
-  const PointIndex index(nodes.positions);
-  tbb::parallel_for(0, count, [&](int node) {
-    if (node % 4096 == 0) progress.check();
-    index.nearest(nodes.positions[node], nearest_to(node));
-  });
-
-  const auto lists = [&](int node, int other) { return std::ranges::count(nearest_to(node), other) > 0; };
+  const std::vector<Nearest> nearest = nearest_nodes(nodes, progress);
+  const auto lists = [&](int node, int other) { return std::ranges::count(nearest[node], other) > 0; };
   std::vector<Graph::Edge> edges;
-  edges.reserve(nearest.size());  // Only the part that gets filled takes memory, where growing would take it twice.
+  edges.reserve(nearest.size() *
+                Nearest().size());  // Only the part that gets filled takes memory, where growing would take it twice.
   for (int node = 0; node < count; ++node) {
-    for (const int other : nearest_to(node)) {
+    for (const int other : nearest[node]) {
       if (other > node || (other >= 0 && other < node && !lists(other, node))) edges.push_back({node, other});
     }
   }

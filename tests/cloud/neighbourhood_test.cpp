@@ -3,7 +3,9 @@
 #include <set>
 
 #include "describer.hpp"
+#include "nearest_nodes.hpp"
 #include "pyramid.hpp"
+#include "support/vector_targets.hpp"
 #include "terracut/base/random.hpp"
 
 namespace terracut {
@@ -49,6 +51,49 @@ TEST(Pyramid, EqualsASearchOverAllNodes) {
       if (index < 3) voxel = level.parents[voxel];
     }
   }
+}
+
+/// From solid at the origin to lonely far from it.
+Points thinning_points(int count) {
+  Random random(3);
+  Points points(count);
+  for (Vector& point : points)
+    point = std::exp(random.uniform(1, 4.5F)) * Vector{random.uniform(), random.uniform(), random.uniform()};
+  return points;
+}
+
+std::vector<double> squared_distances(const Points& points, const Vector& from) {
+  std::vector<double> distances;
+  for (const Vector& point : points) distances.push_back((point - from).squaredNorm());
+  std::ranges::sort(distances);
+  return distances;
+}
+
+TEST(NearestNodes, EqualASearchOverAllNodes) {
+  for (const int count : {1, 4, 2000}) {
+    const Nodes nodes = Nodes::of({.points = thinning_points(count)}, 1);
+    for_each_vector_target([&] {
+      const std::vector<Nearest> nearest = nearest_nodes(nodes, {});
+      for (std::size_t node = 0; node < nodes.size(); node += 3) {
+        const std::vector<double> expected = squared_distances(nodes.positions, nodes.positions[node]);
+        for (std::size_t rank = 1; const int other : nearest[node]) {
+          ASSERT_EQ(other < 0, rank >= nodes.size());
+          if (other < 0) continue;
+          ASSERT_NEAR((nodes.positions[other] - nodes.positions[node]).squaredNorm(), expected[rank++], 1e-3);
+        }
+      }
+    });
+  }
+}
+
+TEST(PointSpacing, EqualsASearchOverAllPoints) {
+  Points points = thinning_points(64 * 30);
+  std::ranges::sort(points, {}, [](const Vector& point) { return point.x(); });
+  std::vector<double> gaps;
+  for (std::size_t probe = 0; probe < points.size(); probe += 30)
+    gaps.push_back(squared_distances(points, points[probe])[1]);
+  std::ranges::sort(gaps);
+  EXPECT_DOUBLE_EQ(point_spacing(points), std::sqrt(gaps[32]));
 }
 
 TEST(ScanGraph, JoinsEachNodeToItsNearestAndAlongTheMeshOnce) {
