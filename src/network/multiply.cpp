@@ -18,36 +18,37 @@ constexpr std::size_t kTileRows = 6;
 using Tag = hn::CappedTag<float, kMaxLanes>;
 using Vector = hn::Vec<Tag>;
 
-/// A band of `right` and of the bias, two vectors wide. Only `width` of its columns are real.
+/// A band of `right` and of the bias, one or two vectors wide. Only `width` of its columns are real.
 struct Band {
   const float* right;
-  std::size_t right_row_step;
   const float* bias;
   std::size_t first_column;
   std::size_t width;
 };
 
-HWY_INLINE void finish_row(const Product& product, const Band& band, std::size_t row, Vector low, Vector high) {
-  if (row >= product.rows) return;
+/// Writes the first `count` lanes.
+HWY_INLINE void finish(const Product& product, Vector sums, std::size_t count, float* out) {
   const Tag tag;
-  const std::size_t lanes = hn::Lanes(tag);
-  float* out = product.out + row * product.columns + band.first_column;
   const float floor = product.rectify ? 0 : -std::numeric_limits<float>::infinity();
-  if (band.width == 2 * lanes) {
-    if (product.accumulate) {
-      low = hn::Add(low, hn::LoadU(tag, out));
-      high = hn::Add(high, hn::LoadU(tag, out + lanes));
-    }
-    hn::StoreU(hn::Max(hn::Set(tag, floor), low), tag, out);
-    hn::StoreU(hn::Max(hn::Set(tag, floor), high), tag, out + lanes);
+  if (count >= hn::Lanes(tag)) {
+    if (product.accumulate) sums = hn::Add(sums, hn::LoadU(tag, out));
+    hn::StoreU(hn::Max(hn::Set(tag, floor), sums), tag, out);
     return;
   }
-  float spill[2 * kMaxLanes] = {};
-  hn::StoreU(low, tag, spill);
-  hn::StoreU(high, tag, spill + lanes);
-  for (std::size_t column = 0; column < band.width; ++column) {
+  float spill[kMaxLanes];
+  hn::StoreU(sums, tag, spill);
+  for (std::size_t column = 0; column < count; ++column) {
     out[column] = std::max(spill[column] + (product.accumulate ? out[column] : 0), floor);
   }
+}
+
+template <bool kPaired>
+HWY_INLINE void finish_row(const Product& product, const Band& band, std::size_t row, Vector low, Vector high) {
+  if (row >= product.rows) return;
+  const std::size_t lanes = hn::Lanes(Tag());
+  float* out = product.out + row * product.columns + band.first_column;
+  finish(product, low, kPaired ? lanes : band.width, out);
+  if (kPaired) finish(product, high, band.width - lanes, out + lanes);
 }
 
 HWY_INLINE void add_multiple(float factor, Vector right_low, Vector right_high, Vector& low, Vector& high) {
@@ -56,7 +57,9 @@ HWY_INLINE void add_multiple(float factor, Vector right_low, Vector right_high, 
   high = hn::MulAdd(spread, right_high, high);
 }
 
-/// Keeps a tile of six rows by two vectors in registers for the whole depth.
+/// Keeps a tile of six rows by two vectors in registers for the whole depth. Unless `kPaired`, the second vector's sums
+/// go unused, and the compiler drops them.
+template <bool kPaired>
 void multiply_band(const Product product, const Band band) {
   const Tag tag;
   const std::size_t lanes = hn::Lanes(tag);
@@ -71,40 +74,40 @@ void multiply_band(const Product product, const Band band) {
     const float* right = band.right;
     for (std::size_t k = 0, at = 0; k < product.depth; ++k, at += product.left_column_step) {
       const Vector right_low = hn::LoadU(tag, right);
-      const Vector right_high = hn::LoadU(tag, right + lanes);
+      const Vector right_high = kPaired ? hn::LoadU(tag, right + lanes) : right_low;
       add_multiple(left[0][at], right_low, right_high, low0, high0);
       add_multiple(left[1][at], right_low, right_high, low1, high1);
       add_multiple(left[2][at], right_low, right_high, low2, high2);
       add_multiple(left[3][at], right_low, right_high, low3, high3);
       add_multiple(left[4][at], right_low, right_high, low4, high4);
       add_multiple(left[5][at], right_low, right_high, low5, high5);
-      right += band.right_row_step;
+      right += product.columns;
     }
-    finish_row(product, band, row, low0, high0);
-    finish_row(product, band, row + 1, low1, high1);
-    finish_row(product, band, row + 2, low2, high2);
-    finish_row(product, band, row + 3, low3, high3);
-    finish_row(product, band, row + 4, low4, high4);
-    finish_row(product, band, row + 5, low5, high5);
+    finish_row<kPaired>(product, band, row, low0, high0);
+    finish_row<kPaired>(product, band, row + 1, low1, high1);
+    finish_row<kPaired>(product, band, row + 2, low2, high2);
+    finish_row<kPaired>(product, band, row + 3, low3, high3);
+    finish_row<kPaired>(product, band, row + 4, low4, high4);
+    finish_row<kPaired>(product, band, row + 5, low5, high5);
   }
 }
 
 void multiply(const Product& product) {
-  const std::size_t full = 2 * hn::Lanes(Tag());
+  const std::size_t lanes = hn::Lanes(Tag());
   std::vector<float> padded;
-  for (std::size_t first = 0; first < product.columns; first += full) {
-    const std::size_t width = std::min(full, product.columns - first);
+  for (std::size_t first = 0; first < product.columns; first += 2 * lanes) {
+    const std::size_t width = std::min(2 * lanes, product.columns - first);
     float bias[2 * kMaxLanes] = {};
     if (product.bias != nullptr) std::copy_n(product.bias + first, width, bias);
-    if (width == full) {
-      multiply_band(product, {product.right + first, product.columns, bias, first, width});
-      continue;
+    const float* right = product.right;
+    if (width % lanes != 0) {
+      // Spare lanes read on into the next row, so only the last row needs room after it.
+      padded.resize(product.depth * product.columns + lanes);
+      std::copy_n(right, product.depth * product.columns, padded.begin());
+      right = padded.data();
     }
-    padded.resize(product.depth * full);
-    for (std::size_t k = 0; k < product.depth; ++k) {
-      std::copy_n(product.right + k * product.columns + first, width, padded.data() + k * full);
-    }
-    multiply_band(product, {padded.data(), full, bias, first, width});
+    const Band band{right + first, bias, first, width};
+    (width > lanes ? multiply_band<true> : multiply_band<false>)(product, band);
   }
 }
 

@@ -37,7 +37,7 @@ std::vector<float> plain_scores(const Network& network, const Features& nodes) {
 TEST(Scorer, EqualsPlainLoopsOnEveryVectorTarget) {
   for_each_vector_target([] {
     Random random(1);
-    for (const std::vector<int>& hidden : {std::vector<int>{}, {5}, {32, 19}}) {
+    for (const std::vector<int>& hidden : {std::vector<int>{}, {5}, {32, 19}, {48, 16, 8}}) {
       const Network network = random_network({3, 11, hidden}, random);
       const Features nodes = random_features(301, 11, -1, random);
       std::vector<float> scores;
