@@ -16,11 +16,14 @@ bool name_has(const Path& file, std::string_view part) {
   return lower_case(file.filename().string()).find(part) != std::string::npos;
 }
 
-/// Text files are mostly lists of frames, and only some of their names mean a calibration.
-std::vector<Path> named(std::vector<Path> files, std::string_view part, bool text_too = false) {
-  std::erase_if(files,
-                [&](const Path& file) { return !name_has(file, part) || (!text_too && extension_of(file) == ".txt"); });
+/// Text files are mostly lists of frames or notes, and are left out.
+std::vector<Path> named(std::vector<Path> files, std::string_view part) {
+  std::erase_if(files, [&](const Path& file) { return !name_has(file, part) || extension_of(file) == ".txt"; });
   return files;
+}
+
+bool is_named_as_calibration(const Path& file) {
+  return name_has(file, "calib.") || name_has(file, extension_of(file) == ".txt" ? "calibration." : "calibration");
 }
 
 bool is_readable(const Path& file) {
@@ -38,10 +41,14 @@ std::vector<Path> find_in_folder(const Path& folder) {
     if (!named(files, first).empty() && !named(files, second).empty())
       return {named(files, first)[0], named(files, second)[0]};
   }
-  for (const char* part : {"calib.", "cam_to_cam", "calibration"}) {
-    if (!named(files, part, true).empty()) return {named(files, part, true)[0]};
+  for (const char* usual : {"calib", "calib_cam_to_cam", "calibration"}) {
+    for (const Path& file : files) {
+      if (lower_case(file.stem().string()) == usual) return {file};
+    }
   }
-  // Under any other name, only its contents tell. KITTI's raw drives share one for each day, in the folder above.
+  // Under any other name, its contents tell. One that is named as a calibration and broken is kept, for its message.
+  std::vector<Path> suspects = files;
+  std::erase_if(suspects, [](const Path& file) { return !is_named_as_calibration(file); });
   std::erase_if(files, [](const Path& file) { return !is_readable(file); });
   if (files.size() > 1)
     throw InputError("{} and {} are both calibrations: name the right one with --calib", files[0].string(),
@@ -50,8 +57,11 @@ std::vector<Path> find_in_folder(const Path& folder) {
     if (files.empty() && fs::exists(cameras / "cam1" / "sensor.yaml"))
       return {cameras / "cam0" / "sensor.yaml", cameras / "cam1" / "sensor.yaml"};
   }
+  if (!files.empty()) return files;
+  if (!suspects.empty()) return {suspects[0]};
+  // KITTI's raw drives share one for each day, in the folder above.
   const Path of_day = folder / ".." / "calib_cam_to_cam.txt";
-  return files.empty() && fs::exists(of_day) ? std::vector{of_day} : files;
+  return fs::exists(of_day) ? std::vector{of_day} : files;
 }
 
 }  // namespace

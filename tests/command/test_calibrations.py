@@ -267,6 +267,21 @@ def test_bad_calibration_names_its_cause(recording, tmp_path, old, new, cause):
     assert cause in refusal("info", tmp_path / "calib.txt")
 
 
+def test_a_calibration_is_told_from_notes_and_never_guessed(recording, tmp_path):
+    source = copy_frames(recording, tmp_path / "in", [0])
+    command = ("run", source, "--out", tmp_path / "out")
+    (source / "calibration_notes.txt").write_text("Done on the 3rd of May.")
+    (source / "calib.txt").rename(source / "rig_calibration.txt")
+    assert terracut(*command)["camera_height_m"] == pytest.approx(1.3, abs=0.05)
+    shutil.copy(source / "rig_calibration.txt", source / "old_calibration.txt")
+    assert "both calibrations" in refusal(*command)
+    (source / "old_calibration.txt").unlink()
+    (source / "rig_calibration.txt").write_text("P0: 1 2")
+    assert "rig_calibration.txt" in refusal(*command)
+    (source / "rig_calibration.txt").unlink()
+    assert terracut(*command)["camera_height_m"] is None
+
+
 def sample_rows():
     lines = (CALIBRATIONS / "EXPECTED.tsv").read_text().splitlines() if CALIBRATIONS.is_dir() else []
     return [pytest.param(row, id=row["files"].split()[0]) for row in csv.DictReader(lines, delimiter="\t")]
