@@ -34,6 +34,7 @@ class CheckedSource : public FrameSource {
   }
 
   std::size_t size() const override { return source_->size(); }
+  bool may_name(const std::string& frame) const override { return source_->may_name(frame); }
   std::size_t dropped() const override { return source_->dropped(); }
   std::vector<Path> inputs() const override { return source_->inputs(); }
   bool has_metres() const override { return source_->has_metres(); }

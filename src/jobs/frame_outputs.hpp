@@ -10,7 +10,9 @@ namespace terracut {
 class FrameOutputs {
  public:
   /// Throws ArgumentError for an unknown kind, and OutputError if one cannot be written.
-  FrameOutputs(const RunOptions& options, OutputPlan& plan);
+  FrameOutputs(const RunOptions& options, const FrameSource& source, OutputPlan& plan, const Progress& progress);
+
+  Path report() const { return options_.out / "report.html"; }
 
   /// Any number of threads may call this at once. It returns the frame for the video, if there is to be one.
   cv::Mat3b write(const std::string& name, const cv::Mat& image, const Segmentation& result) const;
@@ -22,6 +24,9 @@ class FrameOutputs {
   void finish();
 
  private:
+  /// Recordings often number their frames alike, so another one's results move rather than be replaced.
+  void make_room(std::span<const Path> places, const FrameSource& source, const Progress& progress) const;
+
   const RunOptions& options_;
   std::optional<VideoWriter> video_;
   std::unique_ptr<ResultSink> bag_;

@@ -4,7 +4,6 @@
 
 namespace terracut {
 namespace fs = std::filesystem;
-namespace {
 
 Path resolved(const Path& path) {
   std::error_code error;
@@ -12,8 +11,6 @@ Path resolved(const Path& path) {
   const Path result = error ? fs::absolute(path).lexically_normal() : real;
   return result.has_filename() ? result : result.parent_path();
 }
-
-}  // namespace
 
 std::vector<Input> find_inputs(std::span<const Path> paths, bool (*wanted)(const Path&), std::string_view kind,
                                const Path& except) {

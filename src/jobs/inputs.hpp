@@ -10,6 +10,9 @@
 
 namespace terracut {
 
+/// The one spelling of a file or folder, which need not exist.
+Path resolved(const Path& path);
+
 struct Input {
   Path path;
   Path relative;  ///< From the folder that it was found in.

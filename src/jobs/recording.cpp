@@ -59,9 +59,8 @@ class FolderSource : public FrameSource {
       throw InputError("{}: no image here has the name or the time of one in {}", folders_.partners.string(),
                        folders_.images.string());
     }
-    std::map<Path, Path> names;
     for (const Path& image : images_) {
-      if (const auto [other, fresh] = names.emplace(image.stem(), image); !fresh) {
+      if (const auto [other, fresh] = names_.emplace(image.stem(), image); !fresh) {
         throw InputError("{} and {} are two frames of the same name", other->second.string(), image.string());
       }
     }
@@ -74,6 +73,7 @@ class FolderSource : public FrameSource {
   }
 
   std::size_t size() const override { return images_.size(); }
+  bool may_name(const std::string& frame) const override { return names_.contains(frame); }
 
   std::vector<Path> inputs() const override { return rigs_.files_and({folders_.images, folders_.partners}); }
 
@@ -97,6 +97,7 @@ class FolderSource : public FrameSource {
   Folders folders_;
   std::vector<Path> images_;
   std::vector<Path> partners_;
+  std::map<Path, Path> names_;
   RigFinder rigs_;
   std::size_t next_ = 0;
 };

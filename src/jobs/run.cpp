@@ -163,11 +163,9 @@ Summary run(const RunOptions& options, const Progress& progress) {
   }
   OutputPlan plan;
   for (const Path& input : source->inputs()) plan.protect(input);
-  FrameOutputs outputs(options, plan);
-  const Path report = options.out / "report.html";
-  plan.claim(report, options.recording);
-  check_starts_as_ours(report, "<title>terracut");
   if (!options.save.empty()) plan.claim_model(options.save, true);
+  FrameOutputs outputs(options, *source, plan, progress);
+  const Path report = outputs.report();
 
   Stopwatch watch;
   Runner runner(options, outputs, segmenter, progress);

@@ -306,6 +306,28 @@ def test_a_users_own_file_in_the_output_folder_is_not_replaced(recording, tmp_pa
     assert (source / name).read_text() == "mine"
 
 
+def test_another_recordings_results_are_set_aside(recording, tmp_path):
+    first, second = copy_frames(recording, tmp_path / "a", [0, 1]), copy_frames(recording, tmp_path / "b", [1])
+    out = tmp_path / "out"
+    for spelling in (first, first / "left" / ".."):
+        terracut("run", spelling, "--out", out, "--write", "mask,map")
+    masks, maps = contents(out / "mask"), contents(out / "map")
+    assert not list(out.glob("earlier*"))
+
+    assert "earlier-1" in call("run", second, "--out", out, "--write", "mask").stderr
+    assert list(contents(out / "mask")) == ["000001.png"]
+    terracut("run", second, "--out", out, "--write", "mask,map")
+    assert contents(out / "earlier-1" / "mask") == masks
+    assert contents(out / "earlier-2" / "map") == maps
+    assert str(first) in (out / "earlier-1" / "report.html").read_text()
+
+    video = tmp_path / "c.mkv"
+    sides = [part for side in ("left", "right") for part in ("-i", first / side / "000000.png")]
+    subprocess.run(["ffmpeg", "-v", "error", *sides, "-filter_complex", "hstack", video], check=True)
+    terracut("run", video, "--out", out, "--write", "mask")
+    assert list(contents(out / "earlier-3" / "mask")) == ["000001.png"]
+
+
 def test_a_tiff_that_claims_too_much_is_refused_unread(tmp_path):
     Image.new("RGB", (777, 777)).save(tmp_path / "a.tif", compression="tiff_lzw")
     sides = [b"\3\0\1\0\0\0" + side.to_bytes(2, "little") for side in (777, 9999)]

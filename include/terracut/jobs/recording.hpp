@@ -24,6 +24,10 @@ class FrameSource {
   virtual std::optional<PendingFrame> next() = 0;
   /// 0 if it is not known.
   virtual std::size_t size() const = 0;
+  /// Whether one of its frames may have this name. Unless they have names of their own, frames are numbered.
+  virtual bool may_name(const std::string& frame) const {
+    return frame.size() >= 6 && frame.find_first_not_of("0123456789") == std::string::npos;
+  }
   /// How many images it has passed over for want of a partner.
   virtual std::size_t dropped() const { return 0; }
   /// The files and folders that it reads, which no output may replace.
