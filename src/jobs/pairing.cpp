@@ -54,6 +54,7 @@ std::vector<long double> times_of(const std::vector<Path>& files) {
   static const std::regex kNumber(R"((\d+(\.\d+)?)\D*$)");
   const std::size_t ending = shared_ending(files);
   std::vector<std::string> names;
+  names.reserve(files.size());
   for (const Path& file : files) names.push_back(file.stem().string().erase(file.stem().native().size() - ending));
   for (const std::regex* pattern : {&kUnixTime, &kClock}) {
     if (const std::vector<std::smatch> stamps = match_all(names, *pattern); !stamps.empty()) return seconds_in(stamps);
