@@ -142,7 +142,6 @@ void check_ends_with_chunk(Laszip& reader, const LasContainer& file, std::size_t
 }  // namespace
 
 void decompress_laz(const LasContainer& file, const PointsVisitor& visit) {
-  using Part = std::pair<std::size_t, std::string>;
   if (file.point_count == 0) return;
   check_laz_table(file);
   // Only the start of a chunk can be sought cheaply.
@@ -154,6 +153,9 @@ void decompress_laz(const LasContainer& file, const PointsVisitor& visit) {
   if (file.chunk_points > 0) only_reader->seek(0);
   std::atomic<bool> wanted = true;
   std::size_t next = 0;
+  // The pipeline would leak whatever its items own, if a stage throws.
+  std::vector<std::string> parts(8);
+  const auto part_at = [&](std::size_t first) -> std::string& { return parts[first / kBatchRows % parts.size()]; };
   const auto take = [&](tbb::flow_control& control) {
     if (next >= file.point_count || !wanted) control.stop();
     return std::exchange(next, next + kBatchRows);
@@ -167,14 +169,16 @@ void decompress_laz(const LasContainer& file, const PointsVisitor& visit) {
     Laszip(out, file, false).copy_points(*reader, count);
     if (seekable || first + count == file.point_count) check_ends_with_chunk(*reader, file, first + count);
     if (out.view().size() != count * file.point_size) throw InputError("the LAZ points do not fit the header");
-    return Part(first, std::move(out).str());
+    part_at(first) = std::move(out).str();
+    return first;
   };
-  const auto give = [&](const Part& part) { wanted = wanted && visit(part.second, part.first); };
+  const auto give = [&](std::size_t first) { wanted = wanted && visit(std::exchange(part_at(first), {}), first); };
   using tbb::filter_mode;
-  tbb::parallel_pipeline(8, tbb::make_filter<void, std::size_t>(filter_mode::serial_in_order, take) &
-                                tbb::make_filter<std::size_t, Part>(
-                                    seekable ? filter_mode::parallel : filter_mode::serial_in_order, decode) &
-                                tbb::make_filter<Part, void>(filter_mode::serial_in_order, give));
+  tbb::parallel_pipeline(parts.size(),
+                         tbb::make_filter<void, std::size_t>(filter_mode::serial_in_order, take) &
+                             tbb::make_filter<std::size_t, std::size_t>(
+                                 seekable ? filter_mode::parallel : filter_mode::serial_in_order, decode) &
+                             tbb::make_filter<std::size_t, void>(filter_mode::serial_in_order, give));
 }
 
 std::string describe_laz(const LasContainer& file) { return Laszip().describe(file); }

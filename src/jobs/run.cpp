@@ -48,31 +48,37 @@ class Runner {
       : options_(options), outputs_(outputs), segmenter_(segmenter), progress_(progress), failures_(progress) {}
 
   void run_epoch(FrameSource& source, int epoch) {
-    using Item = std::shared_ptr<Work>;
+    using Item = Work*;
     using tbb::filter_mode;
     const bool writing = epoch + 1 == options_.epochs;
+    // The pipeline would leak whatever its items own, if a stage throws.
+    std::vector<Work> slots(2 * std::min(tbb::this_task_arena::max_concurrency(), 4));
+    std::size_t taken = 0;
     const auto take = [&](tbb::flow_control& control) {
       std::optional<PendingFrame> pending;
       if (!stopped_) failures_.attempt([&] { pending = source.next(); });
+      Work& work = slots[taken++ % slots.size()];
+      if (pending) work.pending = std::move(*pending);
       if (!pending) control.stop();
-      return pending ? std::make_shared<Work>(Work{std::move(*pending)}) : nullptr;
+      return &work;
     };
     const auto stage = [](filter_mode mode, auto step) {
-      return tbb::make_filter<Item, Item>(mode, [step](const Item& work) {
+      return tbb::make_filter<Item, Item>(mode, [step](Item work) {
         run_apart([&] { step(*work); });
         return work;
       });
     };
     const std::size_t total = source.size() * options_.epochs;
-    const auto show = [&](const Item& work) {
+    const auto show = [&](Item work) {
       if (writing && work->observation) outputs_.add_in_order(work->pending.name, work->result, work->video_frame);
+      *work = {};
     };
     const auto stages = tbb::make_filter<void, Item>(filter_mode::serial_in_order, take) &
                         stage(filter_mode::parallel, [&](Work& work) { observe(work); }) &
                         stage(filter_mode::serial_in_order, [&](Work& work) { process(work, epoch, total); }) &
                         stage(filter_mode::parallel, [&](Work& work) { writing ? write(work) : void(); }) &
                         tbb::make_filter<Item, void>(filter_mode::serial_in_order, show);
-    tbb::parallel_pipeline(2 * std::min(tbb::this_task_arena::max_concurrency(), 4), stages);
+    tbb::parallel_pipeline(slots.size(), stages);
     for (const auto& [name, size] : std::exchange(bad_frames_, {})) {
       if (writing && !(size.empty() && last_size_.empty()))
         outputs_.write_unknown(name, size.empty() ? last_size_ : size);
