@@ -188,15 +188,9 @@ class TextCloud : public PointTable {
   }
 
   void write(std::ostream& out, std::span<const FieldUpdate> updates) const override {
-    const char* split_at = rows_.body.begin();
-    std::string added;
-    if (const std::string_view header = rows_.repeated_header; !header.empty()) {
-      split_at = header.begin() + header.find_last_not_of(std::string{' ', rows_.separator}) + 1;
-      for (const FieldUpdate& update : updates) {
-        if (std::ranges::count(rows_.names, update.name) == 0) added += rows_.separator + update.name;
-      }
-    }
-    out << std::string_view(bytes_.begin(), split_at) << added << std::string_view(split_at, rows_.body.begin());
+    const std::string_view header = rows_.repeated_header.empty() ? rows_.body.substr(0, 0) : rows_.repeated_header;
+    out << std::string_view(bytes_.begin(), header.begin()) << rows_.header_with(updates)
+        << std::string_view(header.end(), rows_.body.begin());
     rows_.write(out, updates);
   }
 

@@ -18,6 +18,7 @@ class RowCursor {
   explicit RowCursor(const TextRows& rows) : rows_(rows), rest_(rows.body), number_(rows.first_line - 1) {}
 
   bool next() {
+    passed_headers.clear();
     while (!rest_.empty()) {
       line = take_line(rest_);
       ++number_;
@@ -52,12 +53,17 @@ class RowCursor {
 
   std::string_view line;
   Cells cells;
+  Cells passed_headers;  ///< Since the row before. Files that were joined have one for each.
   std::optional<std::size_t> stated_count;
 
  private:
   bool holds_no_point() {
     if (std::ranges::all_of(cells, &std::string_view::empty)) return true;
-    if (line == rows_.repeated_header || line == "\x1A") return true;
+    if (line == "\x1A") return true;
+    if (const std::string_view bare = without_byte_order_mark(line); bare == rows_.repeated_header) {
+      passed_headers.push_back(bare);
+      return true;
+    }
     // A point's name, or a spreadsheet's error, may start as a comment does.
     const bool row_shaped =
         cells.size() == rows_.names.size() && cells[0].size() > 1 && number_in_cell(cells[cells.size() / 2]);
@@ -149,6 +155,15 @@ void TextRows::read(std::span<const std::string> fields, const BatchVisitor& vis
   }
 }
 
+std::string TextRows::header_with(std::span<const FieldUpdate> updates) const {
+  if (repeated_header.empty()) return {};
+  std::string added;
+  for (const FieldUpdate& update : updates) {
+    if (column_of(*this, update.name) == names.size()) added += separator + update.name;
+  }
+  return std::string(repeated_header).insert(repeated_header.find_last_not_of(std::string{' ', separator}) + 1, added);
+}
+
 void TextRows::write(std::ostream& out, std::span<const FieldUpdate> updates) const {
   std::vector<std::size_t> columns;
   for (const FieldUpdate& update : updates) columns.push_back(column_of(*this, update.name));
@@ -157,7 +172,16 @@ void TextRows::write(std::ostream& out, std::span<const FieldUpdate> updates) co
   const auto copy_until = [&](const char* end) { copy.append(std::exchange(copied, end), end); };
   std::vector<std::pair<std::size_t, double>> changes(updates.size());
   RowCursor cursor(*this);
-  for (std::size_t row = 0; out && cursor.next(); ++row) {
+  const auto next_row = [&] {
+    const bool found = cursor.next();
+    for (const std::string_view header : cursor.passed_headers) {
+      copy_until(header.begin());
+      copy += header_with(updates);
+      copied = header.end();
+    }
+    return found;
+  };
+  for (std::size_t row = 0; out && next_row(); ++row) {
     for (std::size_t at = 0; at < updates.size(); ++at) {
       const bool fresh = columns[at] == names.size();
       changes[at] = {columns[at] + (fresh ? at : 0),

@@ -29,6 +29,8 @@ struct TextRows {
   /// Checks the shape of every row, and any stated counts.
   std::size_t count() const;
   void read(std::span<const std::string> fields, const BatchVisitor& visit) const;
+  /// The header, with the name of each new field after its last.
+  std::string header_with(std::span<const FieldUpdate> updates) const;
   /// Writes the body with the updates made, and every other byte as it is. New fields go at the end of each row.
   void write(std::ostream& out, std::span<const FieldUpdate> updates) const;
 };

@@ -81,6 +81,17 @@ def test_headers_name_columns_and_units(tmp_path, text):
     )
 
 
+@pytest.mark.parametrize("start", ["", "\ufeff"])
+def test_each_header_of_joined_files_gains_the_column(scans, corner, tmp_path, start):
+    points, labels = corner
+    rows, header = list(rows_of(points, ",")), f"{start}x,y,z"
+    (tmp_path / "a.csv").write_text("\n".join([header, *rows[:9], header, *rows[9:], header]))
+    classify(scans, tmp_path / "a.csv", tmp_path / "out")
+    lines = (tmp_path / "out" / "a.csv").read_text().splitlines()
+    assert lines[0] == lines[10] == lines[-1] == f"{header},label"
+    assert terracut("info", tmp_path / "out" / "a.csv")["points"] == len(labels)
+
+
 def test_text_labels_are_replaced_in_place_and_can_teach(scans, corner, tmp_path):
     points, labels = corner
     (tmp_path / "a.txt").write_text("\n".join(["Class;x;y;z;note", *(f";{row};=1+1" for row in rows_of(points, ";"))]))
