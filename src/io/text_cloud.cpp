@@ -41,13 +41,14 @@ std::array<std::size_t, 3> axes_in(const Headings& headings) {
       "x easting east e longitude lon long points:0 points_0 points_m_xyz:0",
       "y northing north n latitude lat points:1 points_1 points_m_xyz:1",
       "z elevation elev height altitude alt h points:2 points_2 points_m_xyz:2"};
+  static const std::array kChoices = {split(kNames[0]), split(kNames[1]), split(kNames[2])};
+  std::vector<std::string> names;
+  names.reserve(headings.size());
+  for (const Heading& heading : headings) names.push_back(lower_case(heading.with_unit_apart().name));
   std::array<std::size_t, 3> columns{};
   for (int axis = 0; axis < 3; ++axis) {
-    columns[axis] = headings.size();
-    for (const std::string_view name : split(kNames[axis])) {
-      const auto named = [&](const Heading& heading) { return lower_case(heading.with_unit_apart().name) == name; };
-      if (columns[axis] == headings.size()) columns[axis] = std::ranges::find_if(headings, named) - headings.begin();
-    }
+    const auto best = std::ranges::find_first_of(kChoices[axis], names);
+    columns[axis] = best == kChoices[axis].end() ? names.size() : std::ranges::find(names, *best) - names.begin();
   }
   return columns;
 }
