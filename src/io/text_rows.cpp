@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 #include "terracut/base/error.hpp"
 #include "text.hpp"
 
@@ -11,6 +13,10 @@ namespace {
 using Cells = std::vector<std::string_view>;
 
 bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
+
+std::size_t column_of(const TextRows& rows, const std::string& name) {
+  return std::ranges::find(rows.names, name) - rows.names.begin();
+}
 
 /// Goes through the rows of a body, passing over the lines that hold no point.
 class RowCursor {
@@ -57,6 +63,20 @@ class RowCursor {
   std::optional<std::size_t> stated_count;
 
  private:
+  /// A point's name, or a spreadsheet's error, may start as a comment does. The number of cells must play no part in
+  /// telling them apart, since a result has more columns.
+  bool is_comment() const {
+    const std::string_view first = cells[0];
+    if (!first.starts_with('#') && !first.starts_with("//")) return false;
+    const bool error = first[0] == '#' && first.find_first_of("!?/#", 1) != std::string_view::npos;
+    const auto fits_a_row = [&](const char* axis) {
+      const std::size_t column = column_of(rows_, axis);
+      if (column >= std::min(cells.size(), rows_.names.size())) return false;
+      return column == 0 ? error : !cells[column].empty() && number_in_cell(cells[column]);
+    };
+    return first.size() == 1 || !std::ranges::all_of(std::array{"x", "y", "z"}, fits_a_row);
+  }
+
   bool holds_no_point() {
     if (std::ranges::all_of(cells, &std::string_view::empty)) return true;
     if (line == "\x1A") return true;
@@ -64,10 +84,7 @@ class RowCursor {
       passed_headers.push_back(bare);
       return true;
     }
-    // A point's name, or a spreadsheet's error, may start as a comment does.
-    const bool row_shaped =
-        cells.size() == rows_.names.size() && cells[0].size() > 1 && number_in_cell(cells[cells.size() / 2]);
-    if ((cells[0].starts_with('#') || cells[0].starts_with("//")) && !row_shaped) return true;
+    if (is_comment()) return true;
     const std::optional<std::size_t> count =
         rows_.has_count_lines && cells.size() == 1 ? parse<std::size_t>(cells[0]) : std::nullopt;
     if (count) stated_count = stated_count.value_or(0) + *count;
@@ -78,10 +95,6 @@ class RowCursor {
   std::string_view rest_;
   std::size_t number_;
 };
-
-std::size_t column_of(const TextRows& rows, const std::string& name) {
-  return std::ranges::find(rows.names, name) - rows.names.begin();
-}
 
 void append_number(const TextRows& rows, double value, std::string& out) {
   if (value == std::floor(value)) {

@@ -92,6 +92,16 @@ def test_each_header_of_joined_files_gains_the_column(scans, corner, tmp_path, s
     assert terracut("info", tmp_path / "out" / "a.csv")["points"] == len(labels)
 
 
+@pytest.mark.parametrize(("header", "row", "extra"), [("x y z", "{}", 0), ("name x y z", "#7 {}", 1)])
+def test_comments_and_named_points_stay_so_in_a_result(scans, corner, tmp_path, header, row, extra):
+    points, labels = corner
+    rows = [row.format(text) for text in rows_of(points, " ")]
+    (tmp_path / "a.txt").write_text("\n".join([header, *rows, "#origin 1 2 3", "#scan of 3 May 2020"]))
+    classify(scans, tmp_path / "a.txt", tmp_path / "out")
+    for folder in (tmp_path, tmp_path / "out"):
+        assert terracut("info", folder / "a.txt")["points"] == len(labels) + extra
+
+
 def test_text_labels_are_replaced_in_place_and_can_teach(scans, corner, tmp_path):
     points, labels = corner
     (tmp_path / "a.txt").write_text("\n".join(["Class;x;y;z;note", *(f";{row};=1+1" for row in rows_of(points, ";"))]))

@@ -53,8 +53,12 @@ const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
     {"ply", [](std::string_view bytes) { read_and_write(bytes, parse_ply); }},
     {"las", [](std::string_view bytes) { read_and_write(bytes, parse_las); }},
     {"pcd", [](std::string_view bytes) { read_and_write(bytes, parse_pcd); }},
-    // The smaller parsers of clouds share one target.
     {"text",
+     [](std::string_view bytes) {
+       read_and_write(bytes, [&](std::string_view text) { return parse_text_cloud(text, bytes.size() % 2 == 0); });
+     }},
+    // The smaller parsers of clouds share one target.
+    {"crs",
      [](std::string_view bytes) {
        Crs::from_wkt(bytes);
        Crs::from_geo_keys(bytes, bytes);
@@ -63,7 +67,6 @@ const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
          read_and_write(
              bytes, [&](auto all) { return parse_kitti_sweep(all.substr(0, 16 * points), all.substr(16 * points)); },
              false);
-       read_and_write(bytes, [&](std::string_view text) { return parse_text_cloud(text, bytes.size() % 2 == 0); });
      }},
     {"calibration",
      [](std::string_view bytes) {

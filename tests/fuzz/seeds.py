@@ -15,7 +15,7 @@ from test_cloud_formats import METRIC, TEXTS
 
 
 def main(out):
-    for target in ("ply", "las", "pcd", "text", "calibration", "model"):
+    for target in ("ply", "las", "pcd", "text", "crs", "calibration", "model"):
         (out / target).mkdir(parents=True, exist_ok=True)
     points = dict(zip("xyz", np.random.default_rng(0).uniform(0, 9, (3, 12)), strict=True))
     labelled = {**points, "label": np.arange(12, dtype="u1")}
@@ -30,7 +30,7 @@ def main(out):
         cloud = PointCloud.from_points(list(labelled.values()), ("x", "y", "z", "rgb"), ("f4", "f4", "f8", "u4"))
         cloud.save(out / "pcd" / encoding.name, encoding)
 
-    texts = [*(text(points) for text in TEXTS.values()), METRIC, "2\n1 2 3 4\n5 6 7 8\n", "K" * 40]
+    texts = [*(text(points) for text in TEXTS.values()), "2\n1 2 3 4\n5 6 7 8\n"]
     layouts = (rigs.ros, rigs.kalibr, rigs.euroc, rigs.opencv, rigs.orb_slam, rigs.boofcv)
     calibrations = [
         *("\f".join(layout(False).values()) for layout in layouts),
@@ -38,7 +38,7 @@ def main(out):
         "cam0=[9 0 5; 0 9 5; 0 0 1]\ncam1=[9 0 6; 0 9 5; 0 0 1]\nbaseline=90\n",
         "[LEFT_CAM_HD]\nfx=9\ncx=5\ncy=5\n[RIGHT_CAM_HD]\nfx=9\ncx=5\ncy=5\n[STEREO]\nBaseline=120\n",
     ]
-    for target, seeds in (("text", texts), ("calibration", calibrations)):
+    for target, seeds in (("text", texts), ("crs", [METRIC, "K" * 40]), ("calibration", calibrations)):
         for index, text in enumerate(seeds):
             (out / target / str(index)).write_bytes(text.encode())
     for model in (ROOT / "tests" / "models").glob("*/*.model"):
