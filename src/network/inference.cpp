@@ -96,6 +96,13 @@ Labels Inference::expand_all(const Graph& graph, const Potentials& potentials, c
     rewards += classes;
   }
   mover_index_.assign(graph.nodes(), -1);
+  unsure_.clear();
+  for (std::size_t node = 0; node < labels.size(); ++node) {
+    const float own = potentials.scores[node * classes + labels[node]];
+    int rivals = best_case_[node * classes + labels[node]] > own ? -1 : 0;
+    for (std::size_t k = 0; k < classes; ++k) rivals += best_case_[node * classes + k] > own;
+    if (rivals > 0) unsure_.push_back(static_cast<int>(node));
+  }
 
   // With two classes the energy is submodular, and one move each way reaches the optimum from any start.
   for (int round = 0; round < (classes == 2 ? 1 : kMaxRounds); ++round) {
@@ -114,11 +121,11 @@ Labels Inference::expand_all(const Graph& graph, const Potentials& potentials, c
 void Inference::find_movers(const Graph& graph, const Potentials& potentials, const Labels& labels, Label target) {
   const std::size_t classes = potentials.classes;
   movers_.clear();
-  for (std::size_t node = 0; node < labels.size(); ++node) {
+  for (const int node : unsure_) {
     if (labels[node] != target &&
         best_case_[node * classes + target] > potentials.scores[node * classes + labels[node]]) {
       mover_index_[node] = 0;
-      movers_.push_back(static_cast<int>(node));
+      movers_.push_back(node);
     }
   }
   int kept = 0;

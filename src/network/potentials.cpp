@@ -19,11 +19,13 @@ float check_potentials(const Graph& graph, const Potentials& potentials) {
           potentials.rewards.size(), graph.nodes(), graph.edges().size(), classes);
   // Sizes of floats order as their bits do, with NaN above all. Unlike a float maximum, this vectorises.
   std::int32_t largest = 0;
-  for (const auto* values : {&potentials.scores, &potentials.rewards}) {
-    for (const float value : *values) largest = std::max(largest, std::bit_cast<std::int32_t>(value) & 0x7FFFFFFF);
-  }
+  const auto size_of = [](float value) { return std::bit_cast<std::int32_t>(value) & 0x7FFFFFFF; };
+  for (const float score : potentials.scores) largest = std::max(largest, size_of(score));
   int negative = 0;
-  for (const float reward : potentials.rewards) negative |= reward < 0;
+  for (const float reward : potentials.rewards) {
+    largest = std::max(largest, size_of(reward));
+    negative |= reward < 0;
+  }
   require(std::bit_cast<float>(largest) < 1e30F, "a score or reward is not a number, or is beyond 1e30");
   require(negative == 0, "an edge reward is negative");
   return std::bit_cast<float>(largest);

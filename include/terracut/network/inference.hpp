@@ -26,6 +26,7 @@ class Inference {
   GraphCut graph_cut_;
   GraphProblem move_;
   std::vector<float> best_case_;  ///< For each node and class: its score, plus its rewards if all neighbours agree.
+  std::vector<int> unsure_;       ///< The nodes that any move might change.
   std::vector<int> movers_;       ///< The nodes that a move might change.
   std::vector<int> mover_index_;  ///< Each node's place among them, or -1.
 };
