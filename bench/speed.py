@@ -174,6 +174,7 @@ def draw_headlines() -> None:
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set(xscale="log", xlim=(0.5, 100), xlabel="times as fast as the peer")
     axes.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
+    axes.spines[["top", "right"]].set_visible(False)
     axes.invert_yaxis()
     figure.savefig(ROOT / "docs" / "speed.svg", metadata={"Creator": None, "Date": None, "Format": None, "Type": None})
 
