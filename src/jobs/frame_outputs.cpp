@@ -17,8 +17,6 @@ constexpr std::string_view kVideoName = "video.mp4";
 /// A hidden file beside each output says that a run wrote it, and from which recording.
 Path mark_of(const Path& place) { return place.parent_path() / (".terracut-" + place.filename().string()); }
 
-bool holds_something(const Path& place) { return fs::exists(place) && !fs::is_empty(place); }
-
 bool is_in_the_way(const Path& place, const FrameSource& source) {
   if (!fs::is_directory(place)) return fs::exists(place);
   return std::ranges::any_of(list_files(place, [](const Path&) { return true; }),

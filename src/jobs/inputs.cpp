@@ -75,6 +75,8 @@ void OutputPlan::claim_model(const Path& output, bool for_images) {
   claim(output, "the model");
 }
 
+bool holds_something(const Path& place) { return fs::exists(place) && !fs::is_empty(place); }
+
 void refuse_to_replace(const Path& output, std::string_view because) {
   throw OutputError("{} {}, so it is not replaced: choose another --out, or remove it", output.string(), because);
 }

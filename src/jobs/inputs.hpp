@@ -50,6 +50,8 @@ class OutputPlan {
   std::set<Path> writable_;
 };
 
+/// Whether a file or folder exists, and is not empty.
+bool holds_something(const Path& place);
 /// Throws OutputError.
 [[noreturn]] void refuse_to_replace(const Path& output,
                                     std::string_view because = "exists and was not written by terracut");

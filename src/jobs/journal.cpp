@@ -64,11 +64,11 @@ std::size_t Journal::signature_of(const FileTask& task) const {
 
 std::optional<Outcome> Journal::finished(const FileTask& task, std::size_t signature) const {
   const json* entry = find(task.output);
-  const auto holds_something = [](const Path& output) {
+  const auto is_filled_file = [](const Path& output) {
     return std::filesystem::is_regular_file(output) && !std::filesystem::is_empty(output);
   };
   if (entry == nullptr || entry->value("signature", json()) != signature ||
-      !std::ranges::all_of(task.outputs(), holds_something))
+      !std::ranges::all_of(task.outputs(), is_filled_file))
     return std::nullopt;
   try {
     return entry->at("outcome").get<Outcome>();
@@ -79,7 +79,7 @@ std::optional<Outcome> Journal::finished(const FileTask& task, std::size_t signa
 
 void Journal::check_replaceable(const FileTask& task) const {
   for (const Path& output : task.outputs()) {
-    if (!std::filesystem::exists(output) || std::filesystem::is_empty(output)) continue;
+    if (!holds_something(output)) continue;
     const json* entry = find(output);
     if (entry == nullptr) {
       if (!is_our_png(output)) refuse_to_replace(output, "was not written there by terracut classify");

@@ -53,11 +53,11 @@ std::vector<Path> find_in_folder(const Path& folder) {
   if (files.size() > 1)
     throw InputError("{} and {} are both calibrations: name the right one with --calib", files[0].string(),
                      files[1].string());
+  if (!files.empty()) return files;
   for (const Path& cameras : {folder, folder / "mav0"}) {
-    if (files.empty() && fs::exists(cameras / "cam1" / "sensor.yaml"))
+    if (fs::exists(cameras / "cam1" / "sensor.yaml"))
       return {cameras / "cam0" / "sensor.yaml", cameras / "cam1" / "sensor.yaml"};
   }
-  if (!files.empty()) return files;
   if (!suspects.empty()) return {suspects[0]};
   // KITTI's raw drives share one for each day, in the folder above.
   const Path of_day = folder / ".." / "calib_cam_to_cam.txt";
