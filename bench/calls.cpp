@@ -5,10 +5,11 @@
 // calls steady RECORDING OUT    the same two for each frame of a whole run, and its memory in MB at a tenth and at the
 // end
 
+#include ""
+
 #include <tbb/global_control.h>
 #include <unistd.h>
 
-#include "program.hpp"
 #include "terracut/cloud/classifier.hpp"
 #include "terracut/io/cloud_file.hpp"
 #include "terracut/jobs/live.hpp"

@@ -1,7 +1,8 @@
 // expansion MODEL CLOUD... races our K-class inference against expansion moves on BK, on one thread.
 // It prints both times in ms, and then both energies.
 
-#include "program.hpp"
+#include ""
+
 #include "support/bk_cut.hpp"
 #include "terracut/cloud/classifier.hpp"
 #include "terracut/io/cloud_file.hpp"

@@ -9,7 +9,7 @@
 #include <opencv2/calib3d.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "terracut/jobs/recording.hpp"
+#include "terracut/stream/recording.hpp"
 
 int main(int count, char** arguments) try {
   terracut::require(count == 3, "usage: sgbm_peer RECORDING THREADS");

@@ -4,7 +4,7 @@
 # so including a part that it does not use fails to compile.
 function(terracut_part name)
   cmake_parse_arguments(PART "" "" "USES;PUBLIC;PRIVATE" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
   add_library(terracut_${name} STATIC ${sources})
   add_library(terracut::${name} ALIAS terracut_${name})
 

@@ -5,7 +5,7 @@ add_custom_target(all_tests)
 
 # terracut_tests(FOLDER libraries...) builds one test program from the sources in FOLDER.
 function(terracut_tests folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE GTest::gtest_main GTest::gmock ${ARGN})
   target_include_directories(test_${folder} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -146,23 +146,23 @@ void bind_results(nb::module_& module) {
       .def(
           "plan",
           [](const Result& result) {
-            return without_gil([&] { return make_plan(result.segmentation, result.robot, result.map); });
+            return without_gil([&] { return make_costmap(result.segmentation, result.robot, result.map); });
           },
           "What the ROS node publishes.");
 
-  nb::class_<Plan>(module, "Plan")
+  nb::class_<Costmap>(module, "Costmap")
       .def(nb::init<>())
-      .def("unknown", &Plan::unknown)
-      .def_ro("found_ground", &Plan::found_ground)
-      .def_ro("resolution", &Plan::resolution_m)
-      .def_prop_ro("lowest_y", &Plan::lowest_y_m)
-      .def_prop_ro("occupancy", [](const Plan& plan) { return array_of(plan.occupancy); })
-      .def_prop_ro("inferred_cost", [](const Plan& plan) { return array_of(plan.inferred_cost); })
-      .def_prop_ro("ground", [](const Plan& plan) { return array_of<float>(plan.ground); })
-      .def_prop_ro("obstacles", [](const Plan& plan) { return array_of<float>(plan.obstacles); })
+      .def("unknown", &Costmap::unknown)
+      .def_ro("found_ground", &Costmap::found_ground)
+      .def_ro("resolution", &Costmap::resolution_m)
+      .def_prop_ro("lowest_y", &Costmap::lowest_y_m)
+      .def_prop_ro("occupancy", [](const Costmap& plan) { return array_of(plan.occupancy); })
+      .def_prop_ro("inferred_cost", [](const Costmap& plan) { return array_of(plan.inferred_cost); })
+      .def_prop_ro("ground", [](const Costmap& plan) { return array_of<float>(plan.ground); })
+      .def_prop_ro("obstacles", [](const Costmap& plan) { return array_of<float>(plan.obstacles); })
       .def_prop_ro("camera_from_ground",
-                   [](const Plan& plan) { return array_of(cv::Mat(plan.camera_from_ground.matrix)); })
-      .def_prop_ro("quaternion", [](const Plan& plan) { return array_of<double>(plan.quaternion()); });
+                   [](const Costmap& plan) { return array_of(cv::Mat(plan.camera_from_ground.matrix)); })
+      .def_prop_ro("quaternion", [](const Costmap& plan) { return array_of<double>(plan.quaternion()); });
 }
 
 }  // namespace

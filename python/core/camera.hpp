@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bridge.hpp"
-#include "terracut/camera/plan.hpp"
+#include "terracut/camera/map/costmap.hpp"
 
 namespace terracut::python {
 

@@ -4,7 +4,7 @@
 
 #include "camera.hpp"
 #include "terracut/io/image_file.hpp"
-#include "terracut/jobs/rig_finder.hpp"
+#include "terracut/stream/rig_finder.hpp"
 
 namespace terracut::python {
 namespace {

@@ -160,7 +160,7 @@ def pose_fields(position: NDArray[Any], quaternion: NDArray[Any]) -> tuple[Field
     return dict(zip("xyz", map(float, position), strict=True)), dict(zip("xyzw", map(float, quaternion), strict=True))
 
 
-def plan_fields(plan: _core.Plan, time_ns: int, camera_frame: str, ground_frame: str) -> dict[str, Fields]:
+def plan_fields(plan: _core.Costmap, time_ns: int, camera_frame: str, ground_frame: str) -> dict[str, Fields]:
     """By topic. Without a `ground_frame`, the grids are placed in the camera's. Lost ground gives no clouds."""
     corner, turn = np.array([0, plan.lowest_y, 0]), np.array([0, 0, 0, 1])
     if not ground_frame:
@@ -192,7 +192,7 @@ def image_topics(mask: NDArray[np.uint8], confidence: NDArray[np.uint8], time_ns
     }
 
 
-def transform_fields(plan: _core.Plan, time_ns: int, camera_frame: str, ground_frame: str) -> Fields:
+def transform_fields(plan: _core.Costmap, time_ns: int, camera_frame: str, ground_frame: str) -> Fields:
     """A TransformStamped, with the ground as a child of the camera."""
     translation, rotation = pose_fields(plan.camera_from_ground[:3, 3], plan.quaternion)
     return {

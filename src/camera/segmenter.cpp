@@ -4,10 +4,10 @@
 #include <mutex>
 #include <opencv2/imgproc.hpp>
 
-#include "student.hpp"
+#include "features/user_features.hpp"
+#include "student/student.hpp"
 #include "terracut/base/error.hpp"
 #include "terracut/base/stopwatch.hpp"
-#include "user_features.hpp"
 
 namespace terracut {
 namespace {
@@ -128,7 +128,7 @@ Segmentation Segmenter::process(const Observation& observation) {
 
   const std::optional<GroundFix> ground = locate(observation.range, model_.ground, random);
   result.lesson =
-      ground ? teach_(observation.range, *ground, options_.robot) : Lesson{cv::Mat1b::zeros(image.fine.size())};
+      ground ? teach_(observation.range, *ground, options_.robot) : Verdict{cv::Mat1b::zeros(image.fine.size())};
   if (ground) model_.ground = ground;
   finished("teacher");
 

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "describer.hpp"
+#include "features/describer.hpp"
 #include "terracut/base/apart.hpp"
 #include "terracut/base/error.hpp"
 #include "terracut/network/inference.hpp"

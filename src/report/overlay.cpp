@@ -5,7 +5,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "terracut/base/error.hpp"
-#include "terracut/camera/frame.hpp"
+#include "terracut/camera/sensor/frame.hpp"
 
 namespace terracut {
 namespace {

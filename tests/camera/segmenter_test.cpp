@@ -2,7 +2,7 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "scenes.hpp"
+#include "camera/scenes.hpp"
 #include "support/bk_cut.hpp"
 #include "support/classic_graphs.hpp"
 #include "support/vector_targets.hpp"

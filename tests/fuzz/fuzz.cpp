@@ -5,8 +5,8 @@
 #include <map>
 #include <sstream>
 
-#include "cloud_parts.hpp"
-#include "field_names.hpp"
+#include "cloud/cloud_parts.hpp"
+#include "cloud/field_names.hpp"
 #include "terracut/camera/segmenter.hpp"
 #include "terracut/cloud/classifier.hpp"
 #include "terracut/io/calibration_file.hpp"

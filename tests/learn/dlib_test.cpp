@@ -2,7 +2,7 @@
 #include <dlib/svm/structural_graph_labeling_trainer.h>
 #include <gtest/gtest.h>
 
-#include "noisy_example.hpp"
+#include "learn/noisy_example.hpp"
 #include "terracut/learn/learner.hpp"
 
 namespace terracut {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <tbb/task_arena.h>
 
-#include "noisy_example.hpp"
+#include "learn/noisy_example.hpp"
 #include "terracut/base/error.hpp"
 #include "terracut/learn/confusion.hpp"
 #include "terracut/learn/histogram.hpp"

@@ -2,9 +2,9 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "terracut/camera/colour_bins.hpp"
+#include "terracut/camera/features/colour_bins.hpp"
 #include "terracut/camera/segmenter.hpp"
-#include "terracut/jobs/recording.hpp"
+#include "terracut/stream/recording.hpp"
 
 namespace terracut {
 

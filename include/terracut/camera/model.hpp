@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "terracut/base/preset.hpp"
-#include "terracut/camera/frame.hpp"
-#include "terracut/camera/ground_plane.hpp"
+#include "terracut/camera/sensor/frame.hpp"
+#include "terracut/camera/teacher/ground_plane.hpp"
 #include "terracut/learn/histogram.hpp"
 #include "terracut/learn/learner.hpp"
 #include "terracut/learn/replay.hpp"

@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "terracut/camera/model.hpp"
-#include "terracut/camera/rectifier.hpp"
-#include "terracut/camera/teacher.hpp"
+#include "terracut/camera/sensor/rectifier.hpp"
+#include "terracut/camera/teacher/teacher.hpp"
 
 namespace terracut {
 
@@ -56,7 +56,7 @@ struct Segmentation {
   cv::Mat1b teacher;     ///< What geometry alone said, as MaskCodes.
   cv::Mat1b confidence;  ///< 255 is surest.
   RangeImage range;      ///< These two are on the fine grid.
-  Lesson lesson;
+  Verdict lesson;
   /// `mask` and `confidence` on the grid that those two are `range.step` times smaller than.
   cv::Mat1b rectified_mask, rectified_confidence;
   cv::Matx33d rectified_from_raw = cv::Matx33d::eye();
@@ -113,7 +113,7 @@ class Segmenter {
   CameraModel model_;  ///< Less what the student holds.
   SegmenterOptions options_;
   std::unique_ptr<Student> student_;
-  Lesson (*teach_)(const RangeImage&, const GroundFix&, const Robot&);
+  Verdict (*teach_)(const RangeImage&, const GroundFix&, const Robot&);
   /// Whether the teacher has the last word in the mask. The published models have it only in training.
   bool trusts_geometry_;
   mutable std::mutex mutex_;

@@ -14,9 +14,9 @@ inline constexpr std::size_t kTilePoints = 1'600'000;
 double reach_of(const CloudModel& model);
 
 /// Somewhere to put bytes aside.
-class Shelf {
+class SpillFile {
  public:
-  virtual ~Shelf() = default;
+  virtual ~SpillFile() = default;
   virtual void append(std::string_view bytes) = 0;
   virtual void read(std::size_t at, std::span<char> bytes) const = 0;
 };
@@ -38,8 +38,8 @@ class TiledCloud {
     std::size_t points = 0;  ///< With its overlap.
   };
 
-  /// Without a shelf, points stay in memory.
-  explicit TiledCloud(const CloudModel& model, std::unique_ptr<Shelf> shelf = nullptr);
+  /// Without a spill file, points stay in memory.
+  explicit TiledCloud(const CloudModel& model, std::unique_ptr<SpillFile> spill_file = nullptr);
 
   /// The cloud's next points. Throws InputError if they lack an attribute that the model needs.
   void add(const Cloud& part);
@@ -54,7 +54,7 @@ class TiledCloud {
   const Bounds& bounds() const { return bounds_; }
 
  private:
-  /// Consecutive records on the shelf that lie in one bucket.
+  /// Consecutive records in the spill file that lie in one bucket.
   struct Run {
     Place place;
     std::size_t first;
@@ -64,14 +64,14 @@ class TiledCloud {
 
   Place place_of(const Position& position) const;
   void keep(const Cloud& part, bool own);
-  void shelve();
+  void spill();
 
   const CloudModel& model_;
-  std::unique_ptr<Shelf> shelf_;
+  std::unique_ptr<SpillFile> spill_file_;
   std::size_t record_size_;
   std::string waiting_;
   std::vector<Run> runs_;
-  std::size_t shelved_ = 0;
+  std::size_t spilled_ = 0;
   std::size_t added_ = 0;
   Bounds bounds_ = bounds_of({});
   std::vector<bool> measured_;

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "terracut/camera/frame.hpp"
+#include "terracut/camera/sensor/frame.hpp"
 #include "terracut/io/files.hpp"
 
 namespace terracut {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "terracut/base/progress.hpp"
-#include "terracut/jobs/recording.hpp"
 #include "terracut/jobs/summary.hpp"
+#include "terracut/stream/recording.hpp"
 
 namespace terracut {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "terracut/io/model_file.hpp"
-#include "terracut/jobs/rig_finder.hpp"
 #include "terracut/jobs/run.hpp"
+#include "terracut/stream/rig_finder.hpp"
 
 namespace terracut {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "terracut/camera/ground_map.hpp"
-#include "terracut/jobs/recording.hpp"
 #include "terracut/jobs/summary.hpp"
+#include "terracut/stream/recording.hpp"
 
 namespace terracut {
 

@@ -4,8 +4,8 @@
 #include "terracut/cloud/training.hpp"
 #include "terracut/io/crs.hpp"
 #include "terracut/jobs/code_rules.hpp"
-#include "terracut/jobs/recording.hpp"
 #include "terracut/jobs/summary.hpp"
+#include "terracut/stream/recording.hpp"
 
 namespace terracut {
 

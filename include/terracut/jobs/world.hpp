@@ -4,7 +4,7 @@
 
 #include <opencv2/core/matx.hpp>
 
-#include "terracut/camera/frame.hpp"
+#include "terracut/camera/sensor/frame.hpp"
 #include "terracut/cloud/training.hpp"
 
 namespace terracut {

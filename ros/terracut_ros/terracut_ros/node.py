@@ -55,7 +55,7 @@ class Camera:
         self.infos: list[str | None] = [None, None]
         self.newest: tuple[Any, Any] | None = None
         self.changed, self.working = threading.Condition(), threading.Lock()
-        self.frames, self.running, self.plan = 0, True, _core.Plan()
+        self.frames, self.running, self.plan = 0, True, _core.Costmap()
         self.last_image: tuple[str, tuple[int, ...]] = ("", ())
         self.last_seen_ns = self.last_saved_s = 0.0
         self.start(self.model_file if os.path.exists(self.model_file) else None)

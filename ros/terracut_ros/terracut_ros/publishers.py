@@ -50,7 +50,7 @@ class Publishers:
             )
             self.ground_frame = ""
 
-    def publish(self, images: dict[str, messages.Fields], plan: _core.Plan, time_ns: int, camera_frame: str) -> None:
+    def publish(self, images: dict[str, messages.Fields], plan: _core.Costmap, time_ns: int, camera_frame: str) -> None:
         if self.ground_frame and camera_frame:
             self.broadcaster.sendTransform(
                 fill(TransformStamped(), messages.transform_fields(plan, time_ns, camera_frame, self.ground_frame))

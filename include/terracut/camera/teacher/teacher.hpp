@@ -1,0 +1,34 @@
+#pragma once
+
+#include "terracut/camera/teacher/ground_surface.hpp"
+
+namespace terracut {
+
+/// The defaults suit a small one.
+struct Robot {
+  /// The highest edge that it can cross. Where range is noisier than this, the noise sets the limit.
+  double step_m = 0.03;
+  double slope_degrees = 20;
+  /// What hangs higher than this does not block the map.
+  double clearance_m = 1.5;
+  Mounting mounting;
+  /// Empty, or non-zero where the left camera sees the robot itself. Those pixels are always unknown.
+  cv::Mat1b body;
+
+  void validate() const;
+};
+
+/// What geometry alone says of a frame.
+struct Verdict {
+  cv::Mat1b codes;  ///< MaskCodes on the fine grid. All unknown if the ground was not found.
+  std::optional<GroundSurface> surface;
+};
+
+/// The published teacher: ground is within one threshold of the plane, and an obstacle is beyond a second.
+Verdict teach_by_plane(const RangeImage& range, const GroundFix& fix, const Robot& robot);
+
+/// Ours: ground is what is level enough and joins the plane by slopes and steps that the robot can take. What is steep
+/// is an obstacle down to its foot, and so is all that lies clearly above or below the ground.
+Verdict teach_by_surface(const RangeImage& range, const GroundFix& fix, const Robot& robot);
+
+}  // namespace terracut

@@ -1,0 +1,68 @@
+#include <opencv2/imgproc.hpp>
+
+#include "teacher/relief.hpp"
+#include "terracut/base/error.hpp"
+
+namespace terracut {
+namespace {
+
+/// Without a calibration there are no metres, so the camera is taken to be this high.
+constexpr double kGuessedHeightM = 1;
+
+/// A few pixels that disagree with all around them are noise.
+void remove_specks(cv::Mat1b& codes) {
+  // Of 255. A stone may be only a few pixels across.
+  for (const auto& [code, least] : {std::pair{kGround, 100}, std::pair{kObstacle, 75}}) {
+    const cv::Mat1b is_code = codes == code;
+    cv::Mat1b share;
+    cv::blur(is_code, share, {5, 5});
+    codes.setTo(kUnknown, is_code & (share < least));
+  }
+}
+
+}  // namespace
+
+void Robot::validate() const {
+  require(step_m > 0 && std::isfinite(step_m), "the step must be above 0 metres");
+  require(slope_degrees > 0 && slope_degrees <= 60, "the slope must be above 0 and at most 60 degrees");
+  require(clearance_m > step_m, "the clearance must be more than the step");
+  require(mounting.height_m.value_or(1) > 0, "the camera's height must be above 0 metres");
+  require(std::abs(mounting.pitch_down_degrees.value_or(0)) <= 70,
+          "the camera's pitch must be within 70 degrees of level");
+}
+
+Verdict teach_by_surface(const RangeImage& range, const GroundFix& fix, const Robot& robot) {
+  GroundSurface surface(fix);
+  const double units_per_metre =
+      range.metric ? 1 : surface.camera_height() / robot.mounting.height_m.value_or(kGuessedHeightM);
+  const Limits limits{static_cast<float>(robot.step_m * units_per_metre),
+                      static_cast<float>(std::tan(robot.slope_degrees * CV_PI / 180))};
+  const Relief relief = Relief::of(range, fix, surface, limits);
+  cv::Mat1b on_ground = follow_ground(relief, limits, surface);
+  cv::dilate(on_ground, on_ground, cv::Mat());
+
+  cv::Mat1b codes = cv::Mat1b::zeros(range.rig.size);
+  for (int y = 0; y < codes.rows; ++y) {
+    for (int x = 0; x < codes.cols; ++x) {
+      const std::uint8_t kind = relief.kinds(y, x);
+      if (kind == Relief::kDoubtful) continue;
+      const cv::Point cell = relief.cells(y, x);
+      const float noise = relief.noise[cell.y];
+      const float off = std::abs(relief.heights(y, x) - surface.height_in(relief.cells(y, x)));
+      // An error in range moves a point along its ray, so the nearer to level that is, the surer its height.
+      const float steepness = std::clamp(1 - relief.heights(y, x) / surface.camera_height(), 0.3F, 1.0F);
+      // Far enough away, noise hides a whole obstacle.
+      const bool telling = noise < 0.05F * surface.camera_height();
+      if (kind == Relief::kUpright || off > std::max(limits.step, 11 * steepness * noise)) {
+        codes(y, x) = kObstacle;
+      } else if (kind == Relief::kLevel && telling && on_ground(cell) != 0 &&
+                 off < std::max(0.7F * limits.step, 3 * noise)) {
+        codes(y, x) = kGround;
+      }
+    }
+  }
+  remove_specks(codes);
+  return {codes, surface};
+}
+
+}  // namespace terracut

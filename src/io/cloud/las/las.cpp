@@ -1,0 +1,186 @@
+#include <zlib.h>
+
+#include <algorithm>
+
+#include "cloud/las/las_container.hpp"
+#include "cloud/las/laz.hpp"
+#include "cloud/records.hpp"
+#include "terracut/base/error.hpp"
+
+namespace terracut {
+namespace {
+
+constexpr std::size_t kDescriptorBytes = 192;
+/// Compressed points up to this size are kept once they are read, so that writing need not decompress them again.
+constexpr std::size_t kMostKeptBytes = 64 << 20;
+
+bool describes_extra_bytes(const LasRecord& record) { return record.user() == "LASF_Spec" && record.id() == 4; }
+
+std::vector<Slot> standard_slots(const LasContainer& file) {
+  std::vector<Slot> slots;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    slots.push_back({std::string(1, "xyz"[axis]), 4 * axis, ValueType::kInt32, 0, 0,
+                     load<double>(file.header, las::kScales + 8 * axis),
+                     load<double>(file.header, las::kOffsets + 8 * axis)});
+  }
+  const bool modern = file.point_format >= 6;
+  const unsigned return_bits = modern ? 4 : 3;
+  slots.push_back({"intensity", 12, ValueType::kUint16});
+  slots.push_back({"return_number", 14, ValueType::kUint8, return_bits, 0});
+  slots.push_back({"number_of_returns", 14, ValueType::kUint8, return_bits, return_bits});
+  slots.push_back({"classification", modern ? 16U : 15U, ValueType::kUint8, modern ? 8U : 5U, 0});
+  slots.push_back({"withheld", 15, ValueType::kUint8, 1, modern ? 2U : 7U});
+  slots.push_back({"user_data", 17, ValueType::kUint8});
+  slots.push_back({"point_source_id", modern ? 20U : 18U, ValueType::kUint16});
+  constexpr std::size_t kColourAt[] = {0, 0, 20, 28, 0, 28, 0, 30, 30, 0, 30};
+  if (std::size_t at = kColourAt[file.point_format]; at > 0) {
+    for (const char* name : {"red", "green", "blue"})
+      slots.push_back({name, std::exchange(at, at + 2), ValueType::kUint16});
+    if (file.point_format == 8 || file.point_format == 10) slots.push_back({"near_infrared", at, ValueType::kUint16});
+  }
+  return slots;
+}
+
+/// Adds the single numbers among the extra bytes. Returns where the described ones end.
+std::size_t add_extra_slots(const LasContainer& file, std::vector<Slot>& slots) {
+  std::size_t at = las::kPointSizes[file.point_format];
+  const auto record = std::ranges::find_if(file.records, describes_extra_bytes);
+  if (record == file.records.end()) return at;
+  for (std::string_view rest = record->payload(); rest.size() >= kDescriptorBytes;
+       rest.remove_prefix(kDescriptorBytes)) {
+    // Kind 0 is bytes of no stated type, 1 to 10 are numbers, and 11 to 30 are pairs and triples of them.
+    const auto kind = load<std::uint8_t>(rest, 2);
+    const auto options = load<std::uint8_t>(rest, 3);
+    const auto type = static_cast<ValueType>((kind + 9) % 10);
+    const std::size_t size = kind == 0 ? options : size_of(type) * ((kind + 9) / 10);
+    if (kind >= 1 && kind <= 10 && at + size <= file.point_size) {
+      const std::string_view name = rest.substr(4, 32);
+      slots.push_back({std::string(name.substr(0, name.find('\0'))), at, type, 0, 0,
+                       (options & 8U) != 0 ? load<double>(rest, 112) : 1,
+                       (options & 16U) != 0 ? load<double>(rest, 136) : 0});
+    }
+    at += size;
+  }
+  return at;
+}
+
+std::string descriptor(std::string_view name, std::uint8_t kind, std::uint8_t options) {
+  std::string bytes(kDescriptorBytes, '\0');
+  store(bytes, 2, kind);
+  store(bytes, 3, options);
+  return bytes.replace(4, name.size(), name);
+}
+
+/// Declares a field of extra bytes at the end of every point.
+void add_field(LasContainer& file, const std::string& name, ValueType type) {
+  std::vector<Slot> ignored;
+  const std::size_t described = add_extra_slots(file, ignored);
+  const std::size_t widened = file.point_size + size_of(type);
+  if (described > file.point_size || file.point_size - described > UINT8_MAX || widened > UINT16_MAX) {
+    throw InputError("the field '{}' cannot be added, since the extra bytes do not fit their description", name);
+  }
+  if (std::ranges::none_of(file.records, describes_extra_bytes))
+    file.records.push_back(LasRecord::plain("LASF_Spec", 4, ""));
+  LasRecord& record = *std::ranges::find_if(file.records, describes_extra_bytes);
+  if (described < file.point_size) record.append(descriptor("extra_bytes", 0, file.point_size - described));
+  record.append(descriptor(name, static_cast<std::uint8_t>(type) + 1, 0));
+  file.point_size = widened;
+}
+
+class LasTable : public PointTable {
+ public:
+  explicit LasTable(std::string_view bytes)
+      : file_(LasContainer::parse(bytes)), layout_{standard_slots(file_), file_.point_size} {
+    add_extra_slots(file_, layout_.slots);
+  }
+
+  std::size_t size() const override { return file_.point_count; }
+
+  std::string format() const override {
+    return fmt::format("{} {:d}.{:d}, point format {}", file_.compressed ? "LAZ" : "LAS",
+                       file_.header[las::kVersionMajor], file_.header[las::kVersionMinor], file_.point_format);
+  }
+
+  std::string caveat() const override {
+    if (file_.uncounted_points > 0)
+      return fmt::format("it has room for {} more points than its header counts, which are left as they are",
+                         file_.uncounted_points);
+    return file_.was_copc ? "COPC comes out as plain LAZ, without its index" : "";
+  }
+
+  Crs crs() const override {
+    const auto payload = [&](std::uint16_t id) {
+      const LasRecord* record = file_.record("LASF_Projection", id);
+      return record != nullptr ? record->payload() : std::string_view();
+    };
+    Crs keyed = Crs::from_geo_keys(payload(34735), payload(34736));
+    if (keyed.id == "user-defined") {
+      const std::string definition = std::string(payload(34735)).append(payload(34736));
+      keyed.id +=
+          fmt::format(" {:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(definition.data()), definition.size()));
+    }
+    Crs crs = Crs::from_wkt(payload(2112));
+    if (!crs.geographic && !crs.horizontal_m) return keyed;
+    if (!crs.vertical_m) crs.vertical_m = keyed.vertical_m;
+    return crs;
+  }
+
+  std::optional<Bounds> stated_bounds() const override {
+    Bounds bounds{};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      bounds.high[axis] = load<double>(file_.header, las::kBounds + 16 * axis);
+      bounds.low[axis] = load<double>(file_.header, las::kBounds + 16 * axis + 8);
+    }
+    return bounds;
+  }
+
+  std::vector<Field> fields() const override { return layout_.fields(); }
+
+  void read(std::span<const std::string> fields, const BatchVisitor& visit) const override {
+    for_each_run(
+        [&](std::string_view points, std::size_t first) { return visit(layout_.read(points, first, fields)); });
+  }
+
+  void write(std::ostream& out, std::span<const FieldUpdate> updates) const override {
+    LasContainer copy = file_;
+    for (const FieldUpdate& update : updates) {
+      if (layout_.find(update.name) == nullptr) add_field(copy, update.name, update.type_if_new);
+    }
+    const auto produce = [&](const PointsVisitor& take) {
+      for_each_run([&](std::string_view points, std::size_t first) {
+        return take(layout_.update(points, first, updates), first);
+      });
+    };
+    copy.write(out, [&] {
+      if (copy.compressed) return compress_laz(copy, out, produce);
+      layout_.update_all(file_.points, updates, out);
+    });
+  }
+
+ private:
+  void for_each_run(const PointsVisitor& visit) const {
+    if (file_.compressed && kept_.size() / file_.point_size < size()) {
+      const bool keep = size() <= kMostKeptBytes / file_.point_size;
+      kept_.clear();
+      if (keep) kept_.reserve(size() * file_.point_size);
+      return decompress_laz(file_, [&](std::string_view points, std::size_t first) {
+        if (keep) kept_ += points;
+        return visit(points, first);
+      });
+    }
+    const std::string_view points = file_.compressed ? kept_ : file_.points;
+    for (std::size_t first = 0; first < size(); first += kBatchRows) {
+      if (!visit(points.substr(first * file_.point_size, kBatchRows * file_.point_size), first)) return;
+    }
+  }
+
+  LasContainer file_;
+  RecordLayout layout_;
+  mutable std::string kept_;
+};
+
+}  // namespace
+
+std::unique_ptr<PointTable> parse_las(std::string_view bytes) { return std::make_unique<LasTable>(bytes); }
+
+}  // namespace terracut

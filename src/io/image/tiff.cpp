@@ -1,0 +1,72 @@
+#include <tiffio.h>
+
+#include <memory>
+#include <opencv2/imgproc.hpp>
+
+#include "image/codecs.hpp"
+
+namespace terracut {
+namespace {
+
+template <class Value>
+Value field(TIFF* tiff, int tag) {
+  Value value = 0;
+  TIFFGetFieldDefaulted(tiff, tag, &value);
+  return value;
+}
+
+bool read_rows(TIFF* tiff, cv::Mat& image) {
+  if (TIFFIsTiled(tiff) == 0) {
+    if (TIFFScanlineSize64(tiff) != image.step) return false;
+    for (int y = 0; y < image.rows; ++y) {
+      if (TIFFReadScanline(tiff, image.ptr(y), y) < 0) return false;
+    }
+    return true;
+  }
+  const cv::Mat tile = allocate_image(field<std::uint32_t>(tiff, TIFFTAG_TILEWIDTH),
+                                      field<std::uint32_t>(tiff, TIFFTAG_TILELENGTH), image.type());
+  if (TIFFTileSize64(tiff) != tile.total() * tile.elemSize()) return false;
+  for (int y = 0; y < image.rows; y += tile.rows) {
+    for (int x = 0; x < image.cols; x += tile.cols) {
+      if (TIFFReadTile(tiff, tile.data, x, y, 0, 0) < 0) return false;
+      const cv::Rect part = cv::Rect({x, y}, tile.size()) & cv::Rect({}, image.size());
+      tile(cv::Rect({}, part.size())).copyTo(image(part));
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+cv::Mat decode_tiff(const Path& path) {
+  // libtiff prints to standard error unless told not to, and a library must not.
+  [[maybe_unused]] static const bool kSilenced = (TIFFSetErrorHandler(nullptr), TIFFSetWarningHandler(nullptr), true);
+  const std::unique_ptr<TIFF, decltype(&TIFFClose)> file(TIFFOpen(path.c_str(), "r"), TIFFClose);
+  TIFF* tiff = file.get();
+  if (tiff == nullptr) throw InputError("the TIFF is damaged");
+  const auto width = field<std::uint32_t>(tiff, TIFFTAG_IMAGEWIDTH);
+  const auto height = field<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH);
+  const auto bits = field<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE);
+  const auto format = field<std::uint16_t>(tiff, TIFFTAG_SAMPLEFORMAT);
+  // libtiff fills all the memory that a header claims before it finds the data missing.
+  const double claimed = 4.0 * width * height;
+  if (claimed > 64e6 && claimed > 2000.0 * static_cast<double>(std::filesystem::file_size(path))) {
+    throw InputError("the TIFF claims {}x{} pixels, far more than a file of its size holds", width, height);
+  }
+  const bool plain = field<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL) == 1 &&
+                     field<std::uint16_t>(tiff, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISBLACK;
+  if (plain &&
+      (format == SAMPLEFORMAT_IEEEFP ? bits == 32 : format == SAMPLEFORMAT_UINT && (bits == 8 || bits == 16))) {
+    cv::Mat image = allocate_image(width, height, bits == 32 ? CV_32F : bits == 16 ? CV_16U : CV_8U);
+    if (!read_rows(tiff, image)) throw InputError("the TIFF is damaged");
+    return image;
+  }
+  cv::Mat image = allocate_image(width, height, CV_8UC4);
+  if (TIFFReadRGBAImageOriented(tiff, width, height, image.ptr<std::uint32_t>(), ORIENTATION_TOPLEFT, 1) == 0) {
+    throw InputError("the TIFF is damaged, or is neither a picture nor one channel of 16 bits or 32-bit floats");
+  }
+  cv::cvtColor(image, image, cv::COLOR_RGBA2BGR);
+  return image;
+}
+
+}  // namespace terracut

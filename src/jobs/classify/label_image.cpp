@@ -1,0 +1,30 @@
+#include <opencv2/core.hpp>
+
+#include "classify/file_task.hpp"
+#include "terracut/camera/segmenter.hpp"
+#include "terracut/io/cloud_file.hpp"
+#include "terracut/io/image_file.hpp"
+#include "terracut/report/overlay.hpp"
+
+namespace terracut {
+
+Labeller make_image_labeller(CameraModel model, const ClassifyOptions& options) {
+  require(options.keep.empty() && options.only.empty() && options.label_field.empty() && !options.units &&
+              options.classifier.inference == InferenceMethod::kCut,
+          "--keep, --only, --label-field, --units and --inference are for clouds, and this model is for images");
+  const std::vector<std::uint8_t> codes = model.codes;
+  const auto segmenter = about_file(options.model, [&] { return std::make_shared<const Segmenter>(std::move(model)); });
+  return [segmenter, codes](const FileTask& task, const Progress& /*progress*/) {
+    if (is_cloud_file(task.input)) throw InputError("this is a cloud, and the model is for images");
+    const cv::Mat image = read_picture(task.input);
+    const Segmentation result = segmenter->classify(image);
+    write_file(task.output, encode_png(result.mask));
+    if (!task.confidence.empty()) write_file(task.confidence, encode_png(result.confidence));
+    if (!task.colours.empty()) write_file(task.colours, encode_png(overlay(image, result.mask)));
+    Outcome outcome{.count = image.total(), .confidence = cv::mean(result.confidence, result.mask)[0] / 255};
+    for (const std::uint8_t code : codes) outcome.classes[code] = cv::countNonZero(result.mask == code);
+    return outcome;
+  };
+}
+
+}  // namespace terracut

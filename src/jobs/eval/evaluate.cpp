@@ -1,0 +1,228 @@
+#include "terracut/jobs/evaluate.hpp"
+
+#include <fmt/format.h>
+
+#include "common/inputs.hpp"
+#include "common/labels.hpp"
+#include "common/scores.hpp"
+#include "terracut/io/cloud_file.hpp"
+#include "terracut/io/image_file.hpp"
+#include "terracut/report/cloud_picture.hpp"
+#include "terracut/report/overlay.hpp"
+#include "terracut/report/page.hpp"
+
+namespace terracut {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr std::size_t kMostPictured = 8;
+
+bool holds_labels(const Path& path) {
+  return is_cloud_file(path) || extension_of(path) == ".png" || extension_of(path).starts_with(".tif");
+}
+
+/// Counts pairs of users' codes, which may be any size, in a Confusion.
+class Tally {
+ public:
+  void add(Code truth, Code result) {
+    if (truth != kNoCode) confusion_.add(index_of(truth), index_of(result));
+  }
+  Scores scores() const { return {confusion_, codes_}; }
+
+ private:
+  std::uint8_t index_of(Code code) {
+    const auto index = std::ranges::find(codes_, code) - codes_.begin();
+    if (index == 256) throw InputError("there are over 256 different codes, so these are not class labels");
+    if (index == std::ssize(codes_)) codes_.push_back(code);
+    return static_cast<std::uint8_t>(index);
+  }
+
+  Confusion confusion_;
+  std::vector<Code> codes_;
+};
+
+/// Up to a shift, and to the rounding that another format or precision brings.
+bool same_points(const Cloud& one, const Cloud& other) {
+  const Bounds bounds = bounds_of(one);
+  const Position corner = bounds_of(other).low;
+  const double tolerance =
+      0.02 * std::hypot(bounds.high[0] - bounds.low[0], bounds.high[1] - bounds.low[1], bounds.high[2] - bounds.low[2]);
+  std::size_t moved = 0;
+  for (std::size_t point = 0; point < one.positions.size(); ++point) {
+    const auto gap = [&](int axis) {
+      return one.positions[point][axis] - bounds.low[axis] - other.positions[point][axis] + corner[axis];
+    };
+    const auto raw = [&](int axis) { return one.positions[point][axis] - other.positions[point][axis]; };
+    moved += std::min(std::hypot(gap(0), gap(1), gap(2)), std::hypot(raw(0), raw(1), raw(2))) > tolerance;
+  }
+  return moved <= one.positions.size() / 100;
+}
+
+struct Picture {
+  cv::Mat3b image;
+  std::string caption;
+};
+
+class Evaluator {
+ public:
+  Evaluator(const EvaluateOptions& options, const Progress& progress)
+      : options_(options),
+        progress_(progress),
+        backdrops_(options.images.empty() ? std::vector<Input>()
+                                          : find_inputs({&options.images, 1}, is_image_file, "images")) {}
+
+  void add_images(const Input& truth_file, const Path& result_file, bool pictured, const Path& errors_file) {
+    const cv::Mat1b truth = read_codes(truth_file.path);
+    const cv::Mat1b result = read_codes(result_file);
+    if (truth.size() != result.size()) {
+      throw InputError("{}: it is {}x{}, but the truth is {}x{}", result_file.string(), result.cols, result.rows,
+                       truth.cols, truth.rows);
+    }
+    const auto code = [](std::uint8_t value) { return value == 0 ? kNoCode : value; };
+    for (std::size_t at = 0; at < truth.total(); ++at) tally_.add(code(truth.data[at]), code(result.data[at]));
+    if (!pictured && errors_file.empty()) return;
+
+    const Path* backdrop = backdrops_.find(truth_file.relative);
+    const cv::Mat image = backdrop != nullptr ? read_picture(*backdrop) : cv::Mat1b(truth.size(), 128);
+    const cv::Mat3b errors = about_file(truth_file.path, [&] { return error_overlay(image, truth, result); });
+    if (!errors_file.empty()) write_file(errors_file, encode_png(errors));
+    if (pictured) add_pictures(truth_file, {overlay(image, truth), overlay(image, result), errors});
+  }
+
+  void add_clouds(const Input& truth_file, const Path& result_file, bool pictured) {
+    const CloudFile file(truth_file.path);
+    progress_.check();
+    const CloudFile other(result_file);
+    const std::string truth_field = label_field_of(file, truth_file.path, options_.codes.label_field);
+    const std::string result_field = label_field_of(
+        other, result_file, options_.result_field.empty() ? options_.codes.label_field : options_.result_field);
+    fields_ = fmt::format("Compared the result's field '{}' with the truth's '{}'.\n", result_field, truth_field);
+    const auto [cloud, truth] = read_codes(file, truth_field);
+    const auto [other_cloud, result] = read_codes(other, result_field);
+    if (truth.size() != result.size()) {
+      throw InputError("{}: it has {} points, but the truth has {}", result_file.string(), result.size(), truth.size());
+    }
+    if (!same_points(cloud, other_cloud))
+      throw InputError("{}: its points are not those of the truth, in the same order", result_file.string());
+    progress_.check();
+    std::array<std::vector<cv::Vec3b>, 3> colours;
+    for (std::size_t point = 0; point < truth.size(); ++point) {
+      if (cloud.usable(point)) tally_.add(truth[point], result[point]);
+      if (!pictured) continue;
+      colours[0].push_back(class_colour(truth[point]));
+      colours[1].push_back(class_colour(result[point]));
+      colours[2].push_back(truth[point] == kNoCode || truth[point] == result[point] ? class_colour(0)
+                                                                                    : cv::Vec3b(140, 0, 0));
+    }
+    std::array<cv::Mat3b, 3> pictures;
+    for (std::size_t at = 0; pictured && at < pictures.size(); ++at) {
+      progress_.check();
+      pictures[at] = draw_cloud(cloud, colours[at]);
+    }
+    if (pictured) add_pictures(truth_file, pictures);
+  }
+
+  Scores scores() const { return tally_.scores(); }
+  const std::string& fields() const { return fields_; }
+
+  std::string as_html(bool clouds) const {
+    Page page("terracut eval " + options_.result.string());
+    page.paragraph(scores().headline());
+    page.table(scores().by_class());
+    page.heading("Confusion matrix");
+    page.table(scores().matrix());
+    page.heading("Pictures");
+    std::vector<std::pair<std::string, cv::Vec3b>> legend;
+    for (const Code code : std::set(scores().codes.begin(), scores().codes.end())) {
+      if (code != kNoCode)
+        legend.emplace_back(fmt::format("class {}", code), clouds ? class_colour(code) : mask_colour(code));
+    }
+    if (!clouds) legend.emplace_back("wrongly called 1 (ground)", cv::Vec3b(255, 255, 0));
+    legend.emplace_back(clouds ? "error" : "any other error", cv::Vec3b(140, 0, 0));
+    page.legend(legend);
+    for (const Picture& picture : pictures_) {
+      page.picture(picture.image, picture.caption);
+      if (picture.caption.ends_with("errors")) page.paragraph("");
+    }
+    return page.html();
+  }
+
+ private:
+  cv::Mat1b read_codes(const Path& path) const { return read_label_image(path, options_.codes); }
+
+  LabelledCloud read_codes(const CloudFile& file, const std::string& field) const {
+    LabelledCloud labelled = file.read({.attributes = {}, .label_field = field}, progress_);
+    for (Code& code : labelled.codes) code = options_.codes.apply(code);
+    return labelled;
+  }
+
+  void add_pictures(const Input& file, const std::array<cv::Mat3b, 3>& images) {
+    for (std::size_t at = 0; at < images.size(); ++at) {
+      pictures_.push_back(
+          {images[at], fmt::format("{}: {}", file.relative.string(), std::array{"truth", "result", "errors"}[at])});
+    }
+  }
+
+  const EvaluateOptions& options_;
+  const Progress& progress_;
+  ByName backdrops_;
+  Tally tally_;
+  std::string fields_;
+  std::vector<Picture> pictures_;
+};
+
+}  // namespace
+
+Summary evaluate(const EvaluateOptions& options, const Progress& progress) {
+  const std::vector<Input> truths = find_inputs({&options.truth, 1}, holds_labels, "label images or clouds");
+  const Path results_path = fs::is_directory(options.result / "mask") ? options.result / "mask" : options.result;
+  std::vector<Input> results = find_inputs({&results_path, 1}, holds_labels, "label images or clouds");
+  if (!fs::is_directory(options.truth) && !fs::is_directory(results_path)) results[0].relative = truths[0].relative;
+  const ByName result_of(results);
+
+  const Path beside = fs::is_directory(options.result) ? options.result : options.result.parent_path();
+  const Path report = (options.out.empty() ? beside : options.out) / "eval.html";
+  OutputPlan plan;
+  for (const Input& file : results) plan.protect(file.path);
+  for (const Input& file : truths) plan.protect(file.path);
+  if (!options.images.empty()) plan.protect(options.images);
+
+  Evaluator evaluator(options, progress);
+  Failures failures(progress);
+  for (std::size_t index = 0; index < truths.size(); ++index) {
+    const Input& truth = truths[index];
+    const bool pictured = index % ((truths.size() + kMostPictured - 1) / kMostPictured) == 0;
+    failures.attempt([&] {
+      const Path* result = result_of.find(truth.relative);
+      if (result == nullptr)
+        throw InputError("{}: {} has no result of that name", truth.path.string(), results_path.string());
+      if (is_cloud_file(truth.path)) return evaluator.add_clouds(truth, *result, pictured);
+      const Path errors =
+          options.out.empty() ? Path() : (options.out / "errors" / truth.relative).replace_extension(".png");
+      if (!errors.empty()) plan.claim(errors, truth.path);
+      evaluator.add_images(truth, *result, pictured, errors);
+    });
+    progress.advance("files", index + 1, truths.size());
+  }
+
+  const Scores scores = evaluator.scores();
+  if (scores.confusion.total() == 0) {
+    throw InputError("{}: {}", options.truth.string(),
+                     failures.messages().empty() ? "nothing here is labelled" : "no file could be scored");
+  }
+  Summary summary{fmt::format("{}\n{}\n{}\n{}", scores.headline(), evaluator.fields(), as_text(scores.by_class()),
+                              as_text(scores.matrix())),
+                  scores.as_json(), failures.messages()};
+  try {
+    write_file(report, evaluator.as_html(is_cloud_file(truths[0].path)));
+    summary.text += fmt::format("\nSee {}\n", report.string());
+    summary.data["report"] = report.string();
+  } catch (const OutputError& error) {
+    // Results may lie where they can only be read, and the scores are what was asked for.
+    if (!options.out.empty()) throw;
+    progress.warn(fmt::format("{}. Give --out DIR for the report", error.what()));
+  }
+  return summary;
+}
+
+}  // namespace terracut

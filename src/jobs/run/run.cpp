@@ -1,0 +1,206 @@
+#include "terracut/jobs/run.hpp"
+
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include "run/frame_outputs.hpp"
+#include "run/run_log.hpp"
+#include "terracut/base/apart.hpp"
+#include "terracut/base/slot_ring.hpp"
+#include "terracut/base/stopwatch.hpp"
+#include "terracut/jobs/live.hpp"
+
+namespace terracut {
+namespace {
+
+constexpr double kSaveEveryMs = 60'000;
+
+void warn_of_doubts(const RunLog& log, std::optional<double> height_m, const Progress& progress) {
+  if (2 * log.frames_without_ground() > log.frames()) {
+    progress.warn(fmt::format(
+        "no ground was found in {} of {}. {}", log.frames_without_ground(), counted(log.frames(), "frame"),
+        height_m
+            ? fmt::format("It was looked for about {:.2f} m below the camera: if that is wrong, give --camera-height",
+                          *height_m)
+            : "Check that the images are upright and rectified, that left and right are not swapped, and the scale of "
+              "depth"));
+  }
+  if (height_m && (*height_m < 0.1 || *height_m > 5)) {
+    progress.warn(fmt::format(
+        "the camera seems to be {:.3g} m above the ground: check --depth-scale, or that the baseline is in metres",
+        *height_m));
+  }
+}
+
+/// A frame on its way through the stages.
+struct Work {
+  PendingFrame pending;
+  Frame frame;
+  std::optional<Observation> observation;
+  Segmentation result;
+  std::string failure;
+  cv::Mat3b video_frame;
+};
+
+/// Reading and writing run beside the learner, which alone must take frames in order.
+class Runner {
+ public:
+  Runner(const RunOptions& options, FrameOutputs& outputs, Segmenter& segmenter, const Progress& progress)
+      : options_(options), outputs_(outputs), segmenter_(segmenter), progress_(progress), failures_(progress) {}
+
+  void run_epoch(FrameSource& source, int epoch) {
+    using Item = Work*;
+    using tbb::filter_mode;
+    const bool writing = epoch + 1 == options_.epochs;
+    SlotRing<Work> slots(2 * std::min(tbb::this_task_arena::max_concurrency(), 4));
+    const auto take = [&](tbb::flow_control& control) {
+      std::optional<PendingFrame> pending;
+      if (!stopped_) failures_.attempt([&] { pending = source.next(); });
+      Work& work = *slots.next();
+      if (pending) work.pending = std::move(*pending);
+      if (!pending) control.stop();
+      return &work;
+    };
+    const auto stage = [](filter_mode mode, auto step) {
+      return tbb::make_filter<Item, Item>(mode, [step](Item work) {
+        run_apart([&] { step(*work); });
+        return work;
+      });
+    };
+    const std::size_t total = source.size() * options_.epochs;
+    const auto show = [&](Item work) {
+      if (writing && work->observation) outputs_.add_in_order(work->pending.name, work->result, work->video_frame);
+      *work = {};
+    };
+    const auto stages = tbb::make_filter<void, Item>(filter_mode::serial_in_order, take) &
+                        stage(filter_mode::parallel, [&](Work& work) { observe(work); }) &
+                        stage(filter_mode::serial_in_order, [&](Work& work) { process(work, epoch, total); }) &
+                        stage(filter_mode::parallel, [&](Work& work) { writing ? write(work) : void(); }) &
+                        tbb::make_filter<Item, void>(filter_mode::serial_in_order, show);
+    tbb::parallel_pipeline(slots.size(), stages);
+    for (const auto& [name, size] : std::exchange(bad_frames_, {})) {
+      if (writing && !(size.empty() && last_size_.empty()))
+        outputs_.write_unknown(name, size.empty() ? last_size_ : size);
+    }
+  }
+
+  /// A run that learned nothing must not replace a model that did.
+  void save() const {
+    if (options_.save.empty()) return;
+    const CameraModel model = segmenter_.model();
+    if (model.knows_two_classes()) return write_model(options_.save, model);
+    progress_.warn(fmt::format("nothing has been learned, so {} was not written", options_.save.string()));
+  }
+
+  bool stopped() const { return stopped_; }
+  const RunLog& log() const { return log_; }
+  std::vector<std::string> failures() const { return failures_.messages(); }
+
+ private:
+  void observe(Work& work) const {
+    try {
+      Stopwatch watch;
+      work.pending.load(work.frame);
+      const double reading_ms = watch.lap_ms();
+      work.observation = segmenter_.observe(work.frame);
+      work.observation->times.insert(work.observation->times.begin(), {"reading", reading_ms});
+    } catch (const InputError& error) {
+      work.failure = fmt::format("frame {}: {}", work.pending.name, error.what());
+    }
+  }
+
+  void write(Work& work) const {
+    if (work.observation) work.video_frame = outputs_.write(work.pending.name, work.frame.left, work.result);
+  }
+
+  void process(Work& work, int epoch, std::size_t total) {
+    if (stopped_) return work.observation.reset();
+    if (work.observation) {
+      work.result = segmenter_.process(*work.observation);
+      log_.add(work.pending.name, epoch, work.frame.left, work.result);
+      last_size_ = work.frame.left.size();
+    } else {
+      failures_.add(work.failure);
+      bad_frames_.emplace_back(work.pending.name, work.frame.left.empty() ? last_size_ : work.frame.left.size());
+    }
+    if ((unsaved_ms_ += watch_.lap_ms()) > kSaveEveryMs) {
+      save();
+      unsaved_ms_ = 0;
+    }
+    try {
+      progress_.advance("frames", ++done_, total);
+    } catch (const Cancelled&) {
+      stopped_ = true;
+    }
+  }
+
+  const RunOptions& options_;
+  FrameOutputs& outputs_;
+  Segmenter& segmenter_;
+  const Progress& progress_;
+  Failures failures_;
+  RunLog log_;
+  std::vector<std::pair<std::string, cv::Size>> bad_frames_;
+  cv::Size last_size_;
+  Stopwatch watch_;
+  double unsaved_ms_ = 0;
+  std::size_t done_ = 0;
+  std::atomic<bool> stopped_ = false;
+};
+
+}  // namespace
+
+Summary run(const RunOptions& options, const Progress& progress) {
+  require(options.epochs >= 1, "there must be at least one epoch");
+  require(!options.out.empty(), "a run needs an output folder");
+  std::unique_ptr<FrameSource> source = open_recording(options.recording, options.layout);
+  LiveCamera camera(options);
+  Segmenter& segmenter = camera.segmenter();
+  if (!segmenter.model().self_taught)
+    throw InputError("{}: this model was trained on labelled images, so it is for classify", options.model.string());
+
+  if (!source->caveat().empty()) progress.warn(source->caveat());
+  if (!source->has_metres() &&
+      (options.segmenter.max_range_m || options.writes("map") || options.writes("cloud") || options.writes("bag"))) {
+    throw InputError("{}: --max-range, maps and clouds need a calibration with a baseline: {}",
+                     options.recording.string(),
+                     source->caveat().empty() ? "give --calib, or --intrinsics and --baseline" : source->caveat());
+  }
+  OutputPlan plan;
+  for (const Path& input : source->inputs()) plan.protect(input);
+  if (!options.save.empty()) plan.claim_model(options.save, true);
+  FrameOutputs outputs(options, *source, plan, progress);
+  const Path report = outputs.report();
+
+  Stopwatch watch;
+  Runner runner(options, outputs, segmenter, progress);
+  for (int epoch = 0; epoch < options.epochs && !runner.stopped(); ++epoch) {
+    if (epoch > 0) source = open_recording(options.recording, options.layout);
+    runner.run_epoch(*source, epoch);
+  }
+  const RunLog& log = runner.log();
+  const double rate = 1000.0 * static_cast<double>(log.frames()) / watch.lap_ms();
+  runner.save();
+  outputs.finish();
+  const std::optional<GroundFix> ground = segmenter.model().ground;
+  const std::optional<double> height_m =
+      ground && source->has_metres() ? std::optional(ground->camera_height()) : std::nullopt;
+  warn_of_doubts(log, height_m, progress);
+  const std::size_t dropped = runner.stopped() ? 0 : source->dropped();
+  if (dropped > 0)
+    progress.warn(
+        fmt::format("dropped {} with no partner within {} s", counted(dropped, "image"), options.layout.pair_within_s));
+
+  std::string headline = fmt::format("{} at {:.1f} a second.", counted(log.frames(), "frame"), rate);
+  if (height_m) headline += fmt::format(" The camera is {:.2f} m above the ground.", *height_m);
+  Summary summary{fmt::format("{} See {}\n", headline, report.string()), log.as_json(), runner.failures()};
+  summary.data.update({{"frames_per_second", rate},
+                       {"dropped", dropped},
+                       {"camera_height_m", height_m ? Json(*height_m) : Json()},
+                       {"report", report.string()}});
+  write_file(report, log.as_html("terracut run " + options.recording.string(), headline, summary.failures));
+  if (runner.stopped()) throw Cancelled();
+  return summary;
+}
+
+}  // namespace terracut
