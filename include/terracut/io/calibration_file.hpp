@@ -1,5 +1,6 @@
 #pragma once
 
+#include <opencv2/core/affine.hpp>
 #include <span>
 
 #include "terracut/camera/sensor/frame.hpp"
@@ -11,6 +12,8 @@ namespace terracut {
 struct CalibrationHints {
   bool grey_pair = false;  ///< Of KITTI's four cameras.
   cv::Size image;          ///< A ZED's file has each resolution, and KITTI's has raw and rectified cameras.
+  /// Whether a baseline that is zero or negative is an error. If not, the lenses are read and the rig has no baseline.
+  bool needs_baseline = true;
 };
 
 struct Calibration {
@@ -19,6 +22,11 @@ struct Calibration {
   std::optional<double> metres_per_depth_unit;
   /// Why the rig has no baseline although the file has two cameras, and what was guessed of its lenses, or empty.
   std::string baseline_caveat, lens_caveat;
+  /// The rectified left camera from the lidar, if the file says where that is, as KITTI's Tr or Tr_velo_to_cam does.
+  std::optional<cv::Affine3d> camera_from_lidar;
+  /// The rectified left camera from the camera whose poses come with the recording. That is camera 0 for KITTI, and the
+  /// left camera itself for other layouts.
+  cv::Affine3d camera_from_reference = cv::Affine3d::Identity();
 };
 
 /// Whether the name could be that of a calibration.

@@ -33,12 +33,19 @@ Rig stereo_rig_of(const StatedCamera& left, const StatedCamera& right) {
   rig.baseline_m =
       projected ? (left.projection[3] - right.projection[3]) / rig.fx
                 : align_cameras(left_from_right.rotation(), left_from_right.translation(), *rig.left, *rig.right);
-  if (rig.baseline_m == 0) {
-    throw InputError(
-        "the baseline is zero: both cameras have the same position, as when each is calibrated alone. Calibrate them "
-        "as a pair");
-  }
+  // A baseline that is given in place of none lies along x, and the cameras may still be turned against each other.
+  if (!projected && rig.baseline_m == 0) align_cameras(left_from_right.rotation(), {1, 0, 0}, *rig.left, *rig.right);
   return rig;
+}
+
+std::string fault_of_baseline(double baseline_m) {
+  if (baseline_m > 0) return {};
+  return baseline_m == 0 ? "the baseline is zero: both cameras have the same position, as when each is calibrated "
+                           "alone. Calibrate them as a pair, or give --baseline METRES"
+                         : fmt::format(
+                               "the calibration's baseline is negative ({:.4g}): the left and right cameras are "
+                               "swapped. If only its sign is wrong, give --baseline METRES",
+                               baseline_m);
 }
 
 bool is_ideal(const Lens& lens, const Rig& rig) {
@@ -47,12 +54,19 @@ bool is_ideal(const Lens& lens, const Rig& rig) {
          cv::norm(lens.matrix - matrix) < 0.01 && cv::norm(lens.rectified_from_raw - cv::Matx33d::eye()) < 1e-6;
 }
 
-Calibration calibration_of(const StatedCameras& cameras) {
+Calibration calibration_of(const StatedCameras& cameras, const CalibrationHints& hints) {
   const StatedCamera& left = cameras.left;
   Calibration result{cameras.layout, cameras.right ? stereo_rig_of(left, *cameras.right) : rig_of(left, projects(left)),
                      cameras.metres_per_depth_unit};
   Rig& rig = result.rig;
   rig.baseline_m *= cameras.metres_per_unit.value_or(1);
+  result.camera_from_lidar = cameras.camera_from_lidar;
+  result.camera_from_reference = cameras.camera_from_reference;
+  if (cameras.right) result.baseline_caveat = fault_of_baseline(rig.baseline_m);
+  if (!result.baseline_caveat.empty()) {
+    if (hints.needs_baseline) throw InputError("{}", result.baseline_caveat);
+    rig.baseline_m = 0;
+  }
   rig.validate();
   if (is_ideal(*rig.left, rig) && is_ideal(rig.right.value_or(*rig.left), rig)) rig.left = rig.right = std::nullopt;
   if (cameras.lens_guessed && rig.left) {
@@ -84,7 +98,7 @@ Calibration parse_calibration(std::span<const std::string> texts, const Calibrat
   require(texts.size() == 1 || texts.size() == 2, "a calibration is one file or two, not {}", texts.size());
   std::vector<Entries> files;
   for (const std::string& text : texts) files.push_back(entries_of(text));
-  return calibration_of(read_layout(files, hints));
+  return calibration_of(read_layout(files, hints), hints);
 }
 
 Calibration read_calibration(std::span<const Path> paths, const CalibrationHints& hints) {
@@ -92,8 +106,13 @@ Calibration read_calibration(std::span<const Path> paths, const CalibrationHints
   std::vector<Entries> files;
   for (const Path& path : paths)
     files.push_back(about_file(path, [&] { return entries_of(read_file(path, kMaxBytes + 1)); }));
+  // KITTI's raw drives keep the lidar's place in a file of its own.
+  const Path of_lidar = paths[0].parent_path() / "calib_velo_to_cam.txt";
+  if (paths[0].filename() == "calib_cam_to_cam.txt" && std::filesystem::exists(of_lidar))
+    files[0].merge(about_file(of_lidar, [&] { return entries_of(read_file(of_lidar, kMaxBytes + 1)); }),
+                   "velo_to_cam.");
   const Path names = paths.size() == 1 ? paths[0] : Path(paths[0].string() + " and " + paths[1].string());
-  return about_file(names, [&] { return calibration_of(read_layout(files, hints)); });
+  return about_file(names, [&] { return calibration_of(read_layout(files, hints), hints); });
 }
 
 std::string encode_calibration(const Rig& rig) {

@@ -152,6 +152,16 @@ StatedCameras read_orb_slam(const Entries& entries) {
   return cameras;
 }
 
+/// A ZED's wide lenses have k1 to k4 of the equidistant model. The others have tangential terms, or fewer radial ones.
+Lens zed_lens(const Entries& entries, const cv::Matx33d& matrix, const Prefix& at) {
+  const bool fisheye = entries.has(at, "k4") && !entries.has(at, "p1 p2 k5 k6");
+  Lens lens{matrix, coefficients_in(entries, at, fisheye), fisheye};
+  if (!fisheye && entries.has(at, "k4 k5 k6")) {
+    for (const char* name : {"k4", "k5", "k6"}) lens.distortion.push_back(entries.number(at, name, 0));
+  }
+  return lens;
+}
+
 StatedCameras read_zed(const Entries& entries, cv::Size image) {
   const std::pair<std::string, cv::Size> modes[] = {{"hd", {1280, 720}},       {"2k", {2208, 1242}},
                                                     {"fhd", {1920, 1080}},     {"vga", {672, 376}},
@@ -163,8 +173,10 @@ StatedCameras read_zed(const Entries& entries, cv::Size image) {
     throw InputError("the calibration is for other resolutions: it has none for {}x{}", image.width, image.height);
   const auto camera = [&](const Prefix& side) {
     const Prefix at = side + "_cam_" + mode->first + ".";
-    const Lens lens{pinhole_in(entries, at), coefficients_in(entries, at, false)};
-    return StatedCamera{lens, mode->second};
+    // The maker's own software prefers this section, which holds a closer fit for all resolutions.
+    const Prefix closer = side + "_disto.";
+    return StatedCamera{zed_lens(entries, pinhole_in(entries, at), entries.has(closer, "k1") ? closer : at),
+                        mode->second};
   };
   const auto stereo = [&](const std::string& name) {
     return entries.number("stereo.", fmt::format("{0}_{1} {0}", name, mode->first), 0);
@@ -226,10 +238,33 @@ std::optional<StatedCamera> kitti_camera(const Entries& entries, int number, cv:
   return StatedCamera{ideal, size("s_rect"), projection};
 }
 
+/// Odometry's Tr ends in the rectified camera 0. The other sets state the raw camera 0, and its rectification apart.
+std::optional<cv::Affine3d> kitti_reference_from_lidar(const Entries& entries) {
+  if (entries.has("", "tr")) return pose_of(entries.numbers("", "tr"));
+  const cv::Affine3d rectify(rotation_of(entries.numbers("", "r0_rect r_rect r_rect_00", 9)), cv::Vec3d());
+  if (const char* names = "tr_velo_to_cam tr_velo_cam"; entries.has("", names))
+    return rectify * pose_of(entries.numbers("", names));
+  if (!entries.has("velo_to_cam.", "r")) return std::nullopt;
+  return rectify * cv::Affine3d(cv::Matx33d(entries.required("velo_to_cam.", "r", 9).data()),
+                                cv::Vec3d(entries.required("velo_to_cam.", "t", 3).data()));
+}
+
+/// Each of KITTI's projections is K [I | t], where t takes a point from camera 0 to that camera.
+void place_kitti_camera(const Entries& entries, StatedCameras& cameras) {
+  const cv::Matx34d projection(cameras.left.projection.data());
+  cameras.camera_from_reference.translation(projection.get_minor<3, 3>(0, 0).inv() *
+                                            cv::Vec3d(projection(0, 3), projection(1, 3), projection(2, 3)));
+  if (const std::optional<cv::Affine3d> reference_from_lidar = kitti_reference_from_lidar(entries))
+    cameras.camera_from_lidar = cameras.camera_from_reference * *reference_from_lidar;
+}
+
 StatedCameras read_kitti(const Entries& entries, const CalibrationHints& hints) {
   const int number = !hints.grey_pair && entries.has("", "p2 p3 p_rect_02 p_rect_03") ? 2 : 0;
-  if (const auto left = kitti_camera(entries, number, hints.image))
-    return {"KITTI", *left, kitti_camera(entries, number + 1, hints.image)};
+  if (const auto left = kitti_camera(entries, number, hints.image)) {
+    StatedCameras cameras{"KITTI", *left, kitti_camera(entries, number + 1, hints.image)};
+    place_kitti_camera(entries, cameras);
+    return cameras;
+  }
   if (entries.has("", "cam_k")) return {"KITTI", {{cv::Matx33d(entries.required("", "cam_k", 9).data())}}};
   throw InputError(
       "this is no calibration from KITTI (it has no P2, P_rect_02 or cam_K), ROS, OpenCV, Kalibr, EuRoC, ORB-SLAM, "
@@ -262,7 +297,7 @@ StatedCameras read_any(std::span<const Entries> files, const CalibrationHints& h
         "two calibration files must be of the left and the right camera, or OpenCV's intrinsics and extrinsics");
   if (entries.has("cam0.", "intrinsics")) return read_kalibr(entries);
   if (entries.has("", "camera.fx camera1.fx")) return read_orb_slam(entries);
-  if (entries.has("left_cam_", "hd.fx fhd.fx 2k.fx vga.fx")) return read_zed(entries, hints.image);
+  if (entries.has("left_cam_", "hd.fx fhd.fx 2k.fx vga.fx fhd1200.fx svga.fx")) return read_zed(entries, hints.image);
   if (entries.has("left.pinhole.", "fx")) return read_boofcv_pair(entries);
   if (entries.has("", "cam0")) return read_middlebury(entries);
   return read_kitti(entries, hints);

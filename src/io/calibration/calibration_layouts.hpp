@@ -24,6 +24,9 @@ struct StatedCameras {
   std::optional<double> metres_per_unit = 1;
   std::optional<double> metres_per_depth_unit;
   bool lens_guessed = false;
+  /// As in Calibration.
+  std::optional<cv::Affine3d> camera_from_lidar;
+  cv::Affine3d camera_from_reference = cv::Affine3d::Identity();
 };
 
 /// Tells the layout of one or two files by their entries, and reads it. Throws InputError.

@@ -118,8 +118,8 @@ Entries::Entries(std::string_view text) {
                            : read_lines(text, table_);
 }
 
-void Entries::merge(const Entries& other) {
-  for (const auto& [name, entry] : other.table_) add(table_, name, entry);
+void Entries::merge(const Entries& other, const std::string& prefix) {
+  for (const auto& [name, entry] : other.table_) add(table_, prefix + name, entry);
 }
 
 const Entries::Table::value_type* Entries::find(const std::string& prefix, std::string_view names) const {

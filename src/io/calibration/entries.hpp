@@ -15,7 +15,8 @@ class Entries {
  public:
   explicit Entries(std::string_view text);
 
-  void merge(const Entries& other);
+  /// Puts `prefix` before the names of the other.
+  void merge(const Entries& other, const std::string& prefix = "");
 
   /// Each takes names with blanks between them, puts `prefix` before each, and goes by the first that is there.
   bool has(const std::string& prefix, std::string_view names) const { return find(prefix, names) != nullptr; }
