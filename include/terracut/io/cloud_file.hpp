@@ -29,6 +29,14 @@ struct CloudQuery {
   Units units;
 };
 
+/// A field of floats, such as each point's height above the ground.
+struct NumberField {
+  /// It is added if it is not there, and otherwise replaced.
+  std::string name;
+  /// For each point, it is asked after the code. NaN keeps the old value, which is 0 in a new field.
+  std::function<float(std::size_t point)> value;
+};
+
 /// What a copy of a cloud's file gets.
 struct LabelUpdate {
   /// It is added if it is not there.
@@ -38,6 +46,7 @@ struct LabelUpdate {
   std::function<Code(std::size_t point, Code before)> code;
   /// Empty, or for a field of that name. For each point, it is asked after `code`.
   std::function<float(std::size_t point)> confidence;
+  std::vector<NumberField> numbers;
 };
 
 /// A cloud's file, which is read in parts, and can be written again with nothing changed but its labels.
@@ -52,12 +61,15 @@ class CloudFile {
   /// Such as "LAZ 1.4, point format 6".
   std::string format() const;
   std::vector<std::string> fields() const;
-  /// How a written copy will differ from this file beyond its labels, or empty.
+  /// What a user should know before trusting a result: how a copy will differ beyond its labels, and signs that the
+  /// file is not what it seems. `caveat` joins them in one sentence.
+  std::vector<std::string> caveats() const;
   std::string caveat() const;
   Crs crs() const;
   /// What the header says, if it does, in the file's units.
   std::optional<Bounds> stated_bounds() const;
-  /// Those `stated`, or else the file's own, or else metres. Throws if its coordinates are degrees.
+  /// Those `stated`, or else the file's own, or else metres. Throws if its coordinates are degrees or
+  /// earth-centred, or if its unit is unknown.
   Units units(const std::optional<Units>& stated) const;
 
   /// Gives all points in order, in parts that have no triangles.
@@ -70,10 +82,13 @@ class CloudFile {
   std::string find_label_field(std::string_view wanted) const;
   /// Throws unless `write` can put codes up to `highest` in that field.
   void check_room(const std::string& field, Code highest) const;
+  /// Throws unless `write` can put floats in that field.
+  void check_number_field(const std::string& field) const;
 
-  /// Writes a copy, atomically. A KITTI sweep's labels go to `label_path`.
-  void write(const Path& path, const LabelUpdate& update, const Path& label_path = {},
-             const Progress& progress = {}) const;
+  /// Writes a copy, atomically. A KITTI sweep's labels go to `label_path`. Returns the name of the label field in the
+  /// copy, which for text with no header is that of its column, such as "column4".
+  std::string write(const Path& path, const LabelUpdate& update, const Path& label_path = {},
+                    const Progress& progress = {}) const;
 
  private:
   struct Source;

@@ -1,5 +1,7 @@
 #include "terracut/io/cloud_file.hpp"
 
+#include <fmt/ranges.h>
+
 #include "cloud/cloud_parts.hpp"
 #include "cloud/field_names.hpp"
 #include "files/mapped_file.hpp"
@@ -77,7 +79,8 @@ CloudFile::~CloudFile() = default;
 
 std::size_t CloudFile::size() const { return source_->table->size(); }
 std::string CloudFile::format() const { return source_->table->format(); }
-std::string CloudFile::caveat() const { return source_->table->caveat(); }
+std::vector<std::string> CloudFile::caveats() const { return source_->table->caveats(); }
+std::string CloudFile::caveat() const { return fmt::format("{}", fmt::join(caveats(), "; ")); }
 Crs CloudFile::crs() const { return source_->table->crs(); }
 std::optional<Bounds> CloudFile::stated_bounds() const { return source_->table->stated_bounds(); }
 
@@ -95,6 +98,11 @@ Units CloudFile::units(const std::optional<Units>& stated) const {
       throw InputError(
           "its x and y are in degrees: reproject it to metres, as with pdal translate -f reprojection. If they are "
           "not, give --units");
+    }
+    if (!own.unknown.empty()) {
+      throw InputError(
+          "PROJ does not know {}, so the unit of its coordinates is unknown: give --units, such as m or us-ft",
+          own.unknown);
     }
     const double across = own.horizontal_m.value_or(own.vertical_m.value_or(1));
     return Units{across, own.vertical_m.value_or(across)};
@@ -139,8 +147,16 @@ void CloudFile::check_room(const std::string& field, Code highest) const {
     throw InputError("{}: the field '{}' {}: name another with --label-field", source_->path.string(), field, fault);
 }
 
-void CloudFile::write(const Path& path, const LabelUpdate& update, const Path& label_path,
-                      const Progress& progress) const {
+void CloudFile::check_number_field(const std::string& field) const {
+  const std::vector<PointTable::Field> fields = source_->table->fields();
+  const auto found = std::ranges::find(fields, field, &PointTable::Field::name);
+  const bool fits = found == fields.end() ? can_name_a_field(field) && format() != "KITTI" : found->holds_fractions;
+  if (!fits || is_measurement(field))
+    throw InputError("{}: {} has no room for decimal numbers in a field '{}'", source_->path.string(), format(), field);
+}
+
+std::string CloudFile::write(const Path& path, const LabelUpdate& update, const Path& label_path,
+                             const Progress& progress) const {
   check_room(update.field, update.highest);
   const auto label = [&](std::size_t point, double old) -> double {
     if (point % kBatchRows == 0) {
@@ -155,22 +171,25 @@ void CloudFile::write(const Path& path, const LabelUpdate& update, const Path& l
                                                         : ValueType::kInt32;
   // PCL reads a label only if it has 32 bits.
   std::vector<FieldUpdate> updates = {{update.field, format().starts_with("PCD") ? ValueType::kUint32 : type, label}};
+  std::vector<NumberField> numbers = update.numbers;
   if (update.confidence) {
     // Scanners write a confidence of their own, which must survive.
-    const std::string name = find_field(*source_->table, "confidence").empty() ? "confidence" : "label_confidence";
-    const std::vector<PointTable::Field> fields = source_->table->fields();
-    const auto found = std::ranges::find(fields, name, &PointTable::Field::name);
-    if (name == update.field || (found != fields.end() && found->whole_limit < UINT16_MAX + 1)) {
-      throw InputError("{}: its field '{}' cannot take the confidence", source_->path.string(), name);
-    }
+    const bool taken = !find_field(*source_->table, "confidence").empty();
+    numbers.insert(numbers.begin(), {taken ? "label_confidence" : "confidence", update.confidence});
+  }
+  for (const NumberField& number : numbers) {
+    check_number_field(number.name);
+    if (std::ranges::count(updates, number.name, &FieldUpdate::name) > 0)
+      throw InputError("{}: the field '{}' would be written twice", source_->path.string(), number.name);
     updates.push_back(
-        {name, ValueType::kFloat, [&](std::size_t point, double /*old*/) { return update.confidence(point); }});
+        {number.name, ValueType::kFloat, [&](std::size_t point, double /*old*/) { return number.value(point); }});
   }
   const bool apart = format() == "KITTI";
   AtomicFile file(!apart ? path : label_path.empty() ? label_file_of(path) : label_path);
   about_file(source_->path, [&] { source_->table->write(file.stream(), updates); });
   if (apart) write_file(path, source_->file.bytes());
   file.commit();
+  return std::ranges::count(fields(), update.field) > 0 ? update.field : source_->table->name_once_added(update.field);
 }
 
 }  // namespace terracut

@@ -40,13 +40,14 @@ class PointTable {
   struct Field {
     std::string name;
     double whole_limit;  ///< It holds every whole number from 0 to this. Negative if it cannot be written.
+    bool holds_fractions = false;
   };
 
   virtual ~PointTable() = default;
 
   virtual std::size_t size() const = 0;
   virtual std::string format() const = 0;
-  virtual std::string caveat() const { return {}; }
+  virtual std::vector<std::string> caveats() const { return {}; }
   virtual Crs crs() const { return {}; }
   /// What the header says, if it does.
   virtual std::optional<Bounds> stated_bounds() const { return {}; }
@@ -55,6 +56,8 @@ class PointTable {
   virtual void read(std::span<const std::string> fields, const BatchVisitor& visit) const = 0;
   virtual std::vector<Triangle> triangles() const { return {}; }
   virtual void write(std::ostream& out, std::span<const FieldUpdate> updates) const = 0;
+  /// What the first field that `write` adds under this name is called when the copy is read.
+  virtual std::string name_once_added(const std::string& name) const { return name; }
 };
 
 std::unique_ptr<PointTable> parse_ply(std::string_view bytes);

@@ -37,7 +37,11 @@ std::vector<PointTable::Field> RecordLayout::fields() const {
   std::vector<PointTable::Field> fields;
   for (const Slot& slot : slots) {
     const bool scaled = slot.scale != 1 || slot.offset != 0;
-    fields.push_back({slot.name, scaled ? -1 : slot.bits > 0 ? slot.mask() : whole_limit(slot.type)});
+    fields.push_back({slot.name,
+                      scaled          ? -1
+                      : slot.bits > 0 ? slot.mask()
+                                      : whole_limit(slot.type),
+                      !scaled && is_floating(slot.type)});
   }
   return fields;
 }

@@ -51,6 +51,8 @@ inline std::size_t size_of(ValueType type) {
   return with_type(type, [](auto zero) { return sizeof zero; });
 }
 
+inline bool is_floating(ValueType type) { return type == ValueType::kFloat || type == ValueType::kDouble; }
+
 /// The type holds every whole number from 0 to this.
 inline double whole_limit(ValueType type) {
   return with_type(type, [](auto zero) { return std::ldexp(1.0, std::numeric_limits<decltype(zero)>::digits) - 1; });

@@ -1,5 +1,3 @@
-#include <zlib.h>
-
 #include <algorithm>
 
 #include "cloud/las/las_container.hpp"
@@ -101,11 +99,14 @@ class LasTable : public PointTable {
                        file_.header[las::kVersionMajor], file_.header[las::kVersionMinor], file_.point_format);
   }
 
-  std::string caveat() const override {
-    if (file_.uncounted_points > 0)
-      return fmt::format("it has room for {} more points than its header counts, which are left as they are",
-                         file_.uncounted_points);
-    return file_.was_copc ? "COPC comes out as plain LAZ, without its index" : "";
+  std::vector<std::string> caveats() const override {
+    std::vector<std::string> caveats;
+    if (file_.uncounted_points > 0) {
+      caveats.push_back(fmt::format("it has room for {} more points than its header counts, which are left as they are",
+                                    file_.uncounted_points));
+    }
+    if (file_.was_copc) caveats.emplace_back("COPC comes out as plain LAZ, without its index");
+    return caveats;
   }
 
   Crs crs() const override {
@@ -113,14 +114,14 @@ class LasTable : public PointTable {
       const LasRecord* record = file_.record("LASF_Projection", id);
       return record != nullptr ? record->payload() : std::string_view();
     };
-    Crs keyed = Crs::from_geo_keys(payload(34735), payload(34736));
-    if (keyed.id == "user-defined") {
-      const std::string definition = std::string(payload(34735)).append(payload(34736));
-      keyed.id +=
-          fmt::format(" {:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(definition.data()), definition.size()));
-    }
+    Crs keyed = Crs::from_geo_keys(payload(34735), payload(34736), payload(34737));
     Crs crs = Crs::from_wkt(payload(2112));
-    if (!crs.geographic && !crs.horizontal_m) return keyed;
+    if (!crs.geographic && !crs.horizontal_m) {
+      if (!keyed.vertical_m) keyed.vertical_m = crs.vertical_m;
+      if (!keyed.geographic && !keyed.horizontal_m && keyed.unknown.empty()) keyed.unknown = crs.unknown;
+      return keyed;
+    }
+    crs.keys = keyed.keys;
     if (!crs.vertical_m) crs.vertical_m = keyed.vertical_m;
     return crs;
   }

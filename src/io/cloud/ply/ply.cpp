@@ -110,7 +110,8 @@ class PlyTable : public PointTable {
   std::vector<Field> fields() const override {
     std::vector<Field> fields;
     for (const Property& property : properties()) {
-      if (!property.count_type) fields.push_back({property.name, whole_limit(property.type)});
+      if (!property.count_type)
+        fields.push_back({property.name, whole_limit(property.type), is_floating(property.type)});
     }
     return fields;
   }

@@ -180,7 +180,7 @@ class TextCloud : public PointTable {
 
   std::vector<Field> fields() const override {
     std::vector<Field> fields;
-    for (const std::string& name : rows_.names) fields.push_back({name, whole_limit(ValueType::kDouble)});
+    for (const std::string& name : rows_.names) fields.push_back({name, whole_limit(ValueType::kDouble), true});
     return fields;
   }
 
@@ -193,6 +193,10 @@ class TextCloud : public PointTable {
     out << std::string_view(bytes_.begin(), header.begin()) << rows_.header_with(updates)
         << std::string_view(header.end(), rows_.body.begin());
     rows_.write(out, updates);
+  }
+
+  std::string name_once_added(const std::string& name) const override {
+    return rows_.repeated_header.empty() ? fmt::format("column{}", rows_.names.size() + 1) : name;
   }
 
  private:
