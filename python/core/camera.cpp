@@ -4,6 +4,7 @@
 #include "terracut/io/image_file.hpp"
 #include "terracut/io/model_file.hpp"
 #include "terracut/jobs/live.hpp"
+#include "terracut/jobs/model_output.hpp"
 
 namespace terracut::python {
 namespace {
@@ -74,7 +75,7 @@ void bind_segmenter(nb::module_& module) {
            })
       .def("save",
            [](Camera& camera, const Path& path) {
-             camera.use([&](LiveCamera& live) { save_model(path, live.segmenter().model()); });
+             camera.use([&](LiveCamera& live) { ModelOutput().save(path, live.segmenter().model()); });
            })
       .def("to_bytes",
            [](Camera& camera) {

@@ -3,6 +3,7 @@
 #include "terracut/cloud/excerpts.hpp"
 #include "terracut/io/cloud_file.hpp"
 #include "terracut/jobs/live.hpp"
+#include "terracut/jobs/model_output.hpp"
 
 namespace terracut::python {
 namespace {
@@ -122,7 +123,7 @@ void bind_clouds(nb::module_& module) {
     for (const AttributeRange& attribute : model.attributes) names.push_back(attribute.name);
     return std::pair(model.codes, names);
   });
-  module.def("save_model", [](const nb::bytes& model, const Path& path) { save_model(path, model_of(model)); });
+  module.def("save_model", [](const nb::bytes& model, const Path& path) { ModelOutput().save(path, model_of(model)); });
   module.def("load_cloud_model", [](const Path& path) {
     const Model model = read_model(path).model;
     if (!std::holds_alternative<CloudModel>(model))

@@ -110,6 +110,7 @@ class BagWriter:
     def __init__(self, path: PathLike, source: BagReader | None) -> None:
         self.path, self.source, self.frames = Path(path), source, 0
         self.types = get_typestore(Stores.ROS2_HUMBLE)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
         self.draft = tempfile.TemporaryDirectory(".draft", ".terracut-", self.path.parent)
         self.bag = Writer(Path(self.draft.name) / "bag", version=9, storage_plugin=StoragePlugin.MCAP)
         self.bag.open()

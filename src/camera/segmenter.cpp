@@ -18,6 +18,12 @@ std::unique_ptr<Student> make_student(CameraModel& model, const SegmenterOptions
   require(!model.self_taught || model.codes == CameraModel().codes, "a self-taught model has ground and obstacle only");
   require(model.taught.empty() || model.taught.size() == model.codes.size(),
           "the model's counts do not fit its classes");
+  using namespace camera_features;
+  using Groups = std::vector<std::string>;
+  const Groups ours = model.self_taught ? Groups{kSideways, kTexture} : Groups{kSurroundings};
+  const Groups groups = model.preset == Preset::kDefault ? ours : Groups{camera_features::kColourBins};
+  if (model.feature_groups.empty()) model.feature_groups = groups;
+  require(model.feature_groups == groups, "the model uses features that this release lacks");
   if (model.preset == Preset::kBaseline) return make_histogram_student(model);
   if (model.preset == Preset::kClassic) return make_classic_student(model, options);
   return model.self_taught ? make_ground_student(model, options) : make_image_student(model, options);

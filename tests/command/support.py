@@ -19,7 +19,8 @@ def call(*arguments):
     done = subprocess.run(
         [PROGRAM, *map(str, arguments)], capture_output=True, text=True, errors="replace", check=False
     )
-    if "this build" in done.stderr:
+    # CI must have every optional library, or its tests of them would pass without running.
+    if "this build" in done.stderr and not os.environ.get("CI"):
         pytest.skip(done.stderr)
     return done
 

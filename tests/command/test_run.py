@@ -61,7 +61,7 @@ def test_train_then_classify_images(recording, tmp_path, preset, labelled):
     inputs = [source / "left", "--labels", truth] if labelled else [source]
     terracut("train", *inputs, "--out", tmp_path / "m", "--preset", preset)
     info = terracut("info", tmp_path / "m")
-    assert (info["preset"], info["classes"], info["format_version"]) == (preset, [1, 2], 1)
+    assert (info["preset"], info["classes"], info["format_version"]) == (preset, [1, 2], 2)
     terracut("classify", recording / "left" / "000004.png", "--model", tmp_path / "m", "--out", tmp_path / "out")
     assert np.mean(pixels(tmp_path / "out" / "000004.png") == pixels(truth / "000004.png")) > 0.93
 
@@ -297,7 +297,7 @@ def test_eval_scores_and_colours_both_kinds_of_error(tmp_path):
     assert cyan[1:].min() > 200 > 20 > cyan[0]
 
 
-@pytest.mark.parametrize("name", ["mask/000000.png", "cloud/000000.ply", "map/a.pgm", "video.mp4", "report.html"])
+@pytest.mark.parametrize("name", ["mask/000000.png", "cloud/000000.ply", "map/000000.pgm", "video.mp4", "report.html"])
 def test_a_users_own_file_in_the_output_folder_is_not_replaced(recording, tmp_path, name):
     source = copy_frames(recording, tmp_path, [0])
     (source / name).parent.mkdir(exist_ok=True)

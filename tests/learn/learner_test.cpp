@@ -141,6 +141,11 @@ TEST(QuadraticProgram, LinearKernelReproducesThePrimal) {
   solve_quadratic_program({2, nodes.dimension, {}, 2}, mapped, options).score_nodes(nodes, dual);
   EXPECT_THAT(dual, testing::Pointwise(testing::FloatNear(0.02F), primal));
 }
+#else
+TEST(QuadraticProgram, IsBuiltInCi) {
+  if (std::getenv("CI") != nullptr) FAIL() << "CI must have OSQP";
+  GTEST_SKIP() << "this build has no OSQP";
+}
 #endif
 
 TEST(QuadraticProgram, RefusesLargeProblemsAndNamesTheWayOut) {

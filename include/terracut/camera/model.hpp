@@ -18,9 +18,19 @@ struct GroundMemory {
   Histogram colours;             ///< Of all that it was taught, to tell what is new.
 };
 
+/// The names of the groups of features that a camera model may use. They are part of the file format.
+namespace camera_features {
+inline constexpr const char* kColourBins = "colour_bins";  ///< The published features.
+inline constexpr const char* kSideways = "sideways";       ///< How far to the side a node would be if it were ground.
+inline constexpr const char* kTexture = "texture";         ///< Colour and contrast at five scales.
+inline constexpr const char* kSurroundings = "surroundings";  ///< The place in the image, and texture all around.
+}  // namespace camera_features
+
 /// All that a Segmenter knows. Each preset fills the members that it needs.
 struct CameraModel {
   Preset preset = Preset::kDefault;
+  /// In the order that the network takes them, before the user's own. For a new model, empty takes the preset's.
+  std::vector<std::string> feature_groups;
   /// The mask value of each class.
   std::vector<std::uint8_t> codes = {kGround, kObstacle};
   /// Whether range taught it, and can go on doing so. Otherwise it was trained on a user's labels.

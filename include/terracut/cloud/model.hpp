@@ -16,8 +16,16 @@ struct AttributeRange {
   float spread = 0;
 };
 
+/// The names of the groups of features that a cloud model may use. They are part of the file format.
+namespace cloud_features {
+inline constexpr const char* kShape = "shape";  ///< Shape, height and attributes at many scales.
+inline constexpr const char* kSpin = "spin";    ///< The published features.
+}  // namespace cloud_features
+
 struct CloudModel {
   Preset preset = Preset::kDefault;
+  /// In the order that the network takes them.
+  std::vector<std::string> feature_groups;
   /// The user's code for each class.
   std::vector<Code> codes;
   /// The field that held the training labels.

@@ -44,6 +44,7 @@ std::string stamp_of(const Path& path);
 
 /// The CRC-32 of a file. Throws InputError.
 std::uint32_t checksum_of(const Path& path);
+std::uint32_t checksum_of_bytes(std::string_view bytes);
 
 std::string lower_case(std::string_view text);
 /// In lower case, with its dot.

@@ -5,8 +5,9 @@
 
 namespace terracut {
 
-/// Writes folder/name.pgm, and then the folder/name.yaml that Nav2's map server loads.
-void write_map(const Path& folder, const std::string& name, const GroundMap& map);
+/// The two files that Nav2's map server loads: a PGM image, and the YAML that names it.
+std::string encode_map_image(const GroundMap& map);
+std::string encode_map_yaml(const GroundMap& map, const std::string& image_name);
 
 /// A PLY with the fields x, y, z, label, measured and confidence.
 std::string encode_points(const std::vector<GroundPoint>& points);

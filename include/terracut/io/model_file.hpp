@@ -12,7 +12,7 @@
 
 namespace terracut {
 
-inline constexpr std::uint32_t kModelFormatVersion = 1;
+inline constexpr std::uint32_t kModelFormatVersion = 2;
 
 using Model = std::variant<CameraModel, CloudModel>;
 

@@ -25,7 +25,4 @@ class LiveCamera {
   Segmenter segmenter_;
 };
 
-/// As the commands do it: a file that is not a model of the same kind is not replaced.
-void save_model(const Path& path, const Model& model);
-
 }  // namespace terracut

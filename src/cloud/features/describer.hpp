@@ -1,6 +1,7 @@
 #pragma once
 
 #include "neighbourhood/nodes.hpp"
+#include "terracut/base/error.hpp"
 #include "terracut/base/progress.hpp"
 #include "terracut/cloud/tiles.hpp"
 
@@ -24,7 +25,10 @@ Features principal_spin_components(const Features& spin_images);
 
 inline std::unique_ptr<Describer> make_describer(const Nodes& nodes, const CloudModel& model,
                                                  const Progress& progress) {
-  return (model.preset == Preset::kDefault ? make_shape_describer : make_spin_describer)(nodes, model, progress);
+  using Groups = std::vector<std::string>;
+  if (model.feature_groups == Groups{cloud_features::kShape}) return make_shape_describer(nodes, model, progress);
+  require(model.feature_groups == Groups{cloud_features::kSpin}, "the model uses features that this release lacks");
+  return make_spin_describer(nodes, model, progress);
 }
 
 /// Turns a describer's node features into those that the network takes.

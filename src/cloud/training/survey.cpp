@@ -128,6 +128,7 @@ Survey Survey::of(std::span<const LabelledCloud> clouds, const TrainingOptions& 
   CloudModel& model = survey.model;
   model.objects =
       std::ranges::all_of(clouds, [](const LabelledCloud& each) { return is_closed(each.cloud.triangles); });
+  model.feature_groups = {options.preset == Preset::kDefault ? cloud_features::kShape : cloud_features::kSpin};
   if (options.preset == Preset::kDefault) model.attributes = shared_attributes(clouds, options.ignored);
 
   for_each_apart(clouds.size(), [&](std::size_t index) {

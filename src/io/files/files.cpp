@@ -1,9 +1,9 @@
 #include "terracut/io/files.hpp"
 
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cmath>
@@ -92,14 +92,16 @@ std::string stamp_of(const Path& path) {
 std::uint32_t checksum_of(const Path& path) {
   constexpr std::size_t kStep = 1 << 24;
   const MappedFile file(path);
-  uLong sum = 0;
+  std::uint32_t sum = 0;
   for (std::size_t at = 0; at < file.bytes().size(); at += kStep) {
     const std::string_view part = file.bytes().substr(at, kStep);
-    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(part.data()), part.size());
+    sum = libdeflate_crc32(sum, part.data(), part.size());
     file.release();
   }
   return sum;
 }
+
+std::uint32_t checksum_of_bytes(std::string_view bytes) { return libdeflate_crc32(0, bytes.data(), bytes.size()); }
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);

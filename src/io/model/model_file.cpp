@@ -1,7 +1,5 @@
 #include "terracut/io/model_file.hpp"
 
-#include <zlib.h>
-
 #include <nlohmann/json.hpp>
 
 #include "files/mapped_file.hpp"
@@ -59,12 +57,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rig, fx, fy, cx, cy, baseline_m, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroundFix, plane, rig)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Replay, rows, offered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroundMemory, replay, thumbnail, colours)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CameraModel, preset, codes, self_taught, seed, frames, taught, ground, features,
-                                   histogram, learner, memory)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CameraModel, preset, feature_groups, codes, self_taught, seed, frames, taught,
+                                   ground, features, histogram, learner, memory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GraphModel, standardiser, edge_gains, network)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttributeRange, name, mean, spread)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CloudModel, preset, codes, label_field, objects, voxel_size, spacing, attributes,
-                                   spin_basis, standardiser, kernel, network)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CloudModel, preset, feature_groups, codes, label_field, objects, voxel_size, spacing,
+                                   attributes, spin_basis, standardiser, kernel, network)
 
 namespace {
 
@@ -74,9 +72,7 @@ constexpr std::size_t kVersionAt = 8;
 constexpr std::size_t kChecksumAt = 12;
 constexpr std::size_t kBodyAt = 16;
 
-std::uint32_t checksum(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data() + kBodyAt), bytes.size() - kBodyAt);
-}
+std::uint32_t checksum(std::string_view bytes) { return checksum_of_bytes(bytes.substr(kBodyAt)); }
 
 /// The CBOR reader calls itself for each level, so a crafted file could overflow the stack. It also casts a real
 /// to a whole number unchecked.
@@ -132,6 +128,21 @@ auto unwrap(std::string_view bytes, Read read) {
   }
 }
 
+/// In format 1, a model's preset implied its features.
+void migrate_from_format_1(json& body) {
+  using Groups = std::vector<std::string>;
+  const bool camera = body.contains("camera");
+  json& model = body.at(camera ? "camera" : "cloud");
+  json& groups = model["feature_groups"];
+  if (model.at("preset") != "default") {
+    groups = Groups{camera ? camera_features::kColourBins : cloud_features::kSpin};
+  } else if (camera && model.at("self_taught") == true) {
+    groups = Groups{camera_features::kSideways, camera_features::kTexture};
+  } else {
+    groups = Groups{camera ? camera_features::kSurroundings : cloud_features::kShape};
+  }
+}
+
 std::string wrap(const json& body) {
   std::string bytes(kMagic);
   bytes.resize(kBodyAt);
@@ -159,7 +170,8 @@ std::string encode_model(const Model& model) {
 }
 
 ModelFile decode_model(std::string_view bytes) {
-  return unwrap(bytes, [](std::uint32_t version, const json& body) -> ModelFile {
+  return unwrap(bytes, [](std::uint32_t version, json body) -> ModelFile {
+    if (version == 1) migrate_from_format_1(body);
     if (body.contains("camera")) return {version, body.at("camera").get<CameraModel>()};
     return {version, body.at("cloud").get<CloudModel>()};
   });

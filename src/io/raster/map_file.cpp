@@ -6,16 +6,19 @@
 
 namespace terracut {
 
-void write_map(const Path& folder, const std::string& name, const GroundMap& map) {
-  const std::string header = fmt::format("P5\n{} {}\n255\n", map.cells.cols, map.cells.rows);
-  write_file(folder / (name + ".pgm"), header + std::string(map.cells.datastart, map.cells.dataend));
+std::string encode_map_image(const GroundMap& map) {
+  return fmt::format("P5\n{} {}\n255\n", map.cells.cols, map.cells.rows) +
+         std::string(map.cells.datastart, map.cells.dataend);
+}
+
+std::string encode_map_yaml(const GroundMap& map, const std::string& image_name) {
   YAML::Emitter image;
-  image << YAML::DoubleQuoted << name + ".pgm";
+  image << YAML::DoubleQuoted << image_name;
   // The unknown shade is an occupancy of 0.1961, so Nav2's usual free threshold of 0.25 would call it free.
-  write_file(folder / (name + ".yaml"),
-             fmt::format("image: {}\nmode: trinary\nresolution: {}\norigin: [0.0, {:.4f}, 0.0]\nnegate: 0\n"
-                         "occupied_thresh: 0.65\nfree_thresh: 0.1\n",
-                         image.c_str(), map.resolution_m, map.lowest_y_m()));
+  return fmt::format(
+      "image: {}\nmode: trinary\nresolution: {}\norigin: [0.0, {:.4f}, 0.0]\nnegate: 0\n"
+      "occupied_thresh: 0.65\nfree_thresh: 0.1\n",
+      image.c_str(), map.resolution_m, map.lowest_y_m());
 }
 
 std::string encode_points(const std::vector<GroundPoint>& points) {

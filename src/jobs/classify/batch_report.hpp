@@ -12,9 +12,7 @@ struct BatchItem {
   bool skipped = false;
 };
 
-inline constexpr std::string_view kSummaryStart = "file,status,";
-
-/// A row for each file, which starts with kSummaryStart.
+/// A row for each file.
 std::string summary_csv(std::span<const BatchItem> items, bool images);
 Summary summarise(std::span<const BatchItem> items, std::span<const FileTask> tasks, bool images, const Path& out);
 

@@ -5,8 +5,8 @@
 
 #include "classify/batch_report.hpp"
 #include "classify/neighbours.hpp"
+#include "classify/resume.hpp"
 #include "common/inputs.hpp"
-#include "outputs/journal.hpp"
 #include "terracut/io/cloud_file.hpp"
 #include "terracut/io/image_file.hpp"
 
@@ -26,25 +26,37 @@ FileTask task_for(const Input& input, const ClassifyOptions& options, bool image
           options.colours ? options.out / "colours" / picture : Path()};
 }
 
-void check_outputs(std::span<const FileTask> tasks, const Path& summary, const ClassifyOptions& options) {
-  OutputPlan plan;
-  plan.protect(options.model);
-  for (const FileTask& task : tasks) plan.protect(task.input);
+void reserve_outputs(std::span<const FileTask> tasks, const Path& model, OutputFolder& folder) {
+  folder.protect(model);
+  for (const FileTask& task : tasks) folder.protect(task.input);
   for (const FileTask& task : tasks) {
-    for (const Path& output : task.outputs()) plan.claim(output, task.input);
+    for (const Path& output : task.outputs()) folder.reserve(output, task.input);
   }
-  plan.claim(summary, "the summary");
-  check_starts_as_ours(summary, kSummaryStart);
 }
 
-/// Whether it lies in an output folder within the folder that was searched.
-bool is_earlier_result(const Input& input) {
-  Path folder = input.path.parent_path();
-  for (Path left = input.relative.parent_path(); !left.empty();
-       left = left.parent_path(), folder = folder.parent_path()) {
-    if (Journal::is_in(folder)) return true;
+/// Two inputs of one name are more likely a mistake than a replacement, so the other one's result stays in its place.
+void claim_outputs(const FileTask& task, const Origin& origin, OutputFolder& folder) {
+  for (const Path& output : task.outputs()) {
+    const std::optional<Journal::Entry> entry = folder.record_of(output);
+    if (entry && entry->origin.input != Journal::as_recorded(origin.input))
+      refuse_to_replace(output, "is the result of another file, " + entry->origin.input);
+    folder.claim(output, origin);
   }
-  return false;
+}
+
+/// Drops those that lie in an output folder within the folder that was searched.
+std::vector<Input> without_earlier_results(std::vector<Input> inputs) {
+  std::map<Path, bool> holds_results;
+  std::erase_if(inputs, [&](const Input& input) {
+    Path folder = input.path.parent_path();
+    for (Path left = input.relative.parent_path(); !left.empty();
+         left = left.parent_path(), folder = folder.parent_path()) {
+      if (!holds_results.contains(folder)) holds_results[folder] = Journal(folder).mentions("classify");
+      if (holds_results[folder]) return true;
+    }
+    return false;
+  });
+  return inputs;
 }
 
 /// Calls `work` with each index, on as many at once as the files' sizes allow.
@@ -79,34 +91,43 @@ Summary classify(const ClassifyOptions& options, const Progress& progress) {
       fmt::format("{}, which this model is for", images ? "images" : fmt::format("clouds ({})", kCloudFormats));
   std::vector<FileTask> tasks;
   std::vector<BatchItem> items;
-  for (const Input& input : find_inputs(options.inputs, images ? is_image_file : is_cloud_file, kind, options.out)) {
-    if (is_earlier_result(input)) continue;
+  for (const Input& input : without_earlier_results(
+           find_inputs(options.inputs, images ? is_image_file : is_cloud_file, kind, options.out))) {
     tasks.push_back(task_for(input, options, images));
     items.push_back({input.relative});
   }
   if (tasks.empty())
     throw InputError("{}: it holds only results of classify: name their folder to classify them again",
                      options.inputs[0].string());
-  Journal journal(options);
+  OutputFolder folder(options.out, progress);
   const Path summary = options.out / "summary.csv";
-  check_outputs(tasks, summary, options);
+  const Origin summary_origin{"summary"};
+  reserve_outputs(tasks, options.model, folder);
+  folder.reserve(summary, "the summary");
+  folder.claim(summary, summary_origin);
   if (!images && !cloud_model->objects) find_neighbours(tasks, reach_of(*cloud_model), options.units, progress);
 
+  const std::string settings =
+      fmt::format("{} {}", settings_of(options).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace),
+                  checksum_of(options.model));
   std::vector<std::size_t> waiting;
+  std::vector<Origin> origins(tasks.size());
   for (std::size_t index = 0; index < tasks.size(); ++index) {
     BatchItem& item = items[index];
-    item.signature = journal.signature_of(tasks[index]);
-    item.outcome = journal.finished(tasks[index], item.signature);
+    item.signature = signature_of(tasks[index], settings);
+    item.outcome = finished_before(tasks[index], item.signature, folder);
     item.skipped = item.outcome.has_value();
     if (item.skipped) continue;
     progress.check();
-    journal.check_replaceable(tasks[index]);
+    origins[index] = Origin::of("classify", tasks[index].input);
+    claim_outputs(tasks[index], origins[index], folder);
     waiting.push_back(index);
   }
+  folder.make_room();
   std::atomic<std::size_t> done = 0;
   const auto record = [&](std::size_t index, Outcome outcome) {
     const std::string name = tasks[index].input.string();
-    if (outcome.failure.empty()) journal.finish(tasks[index], items[index].signature, outcome);
+    if (outcome.failure.empty()) publish(tasks[index], origins[index], items[index].signature, outcome, folder);
     if (!outcome.failure.empty() && outcome.failure.find(tasks[index].input.filename().string()) == std::string::npos)
       outcome.failure = name + ": " + outcome.failure;
     if (!outcome.failure.empty()) progress.warn(outcome.failure);
@@ -117,23 +138,20 @@ Summary classify(const ClassifyOptions& options, const Progress& progress) {
   try {
     if (options.dispatch) {
       std::vector<std::string> encoded;
-      for (const std::size_t index : waiting) {
-        journal.begin(tasks[index]);
-        encoded.push_back(encode_task(tasks[index], options));
-      }
+      encoded.reserve(waiting.size());
+      for (const std::size_t index : waiting) encoded.push_back(encode_task(drafted(tasks[index], folder), options));
       options.dispatch(
           encoded, [&](std::size_t at, std::string_view outcome) { record(waiting.at(at), decode_outcome(outcome)); });
     } else {
       for_each_file(tasks, waiting, [&](std::size_t index) {
-        journal.begin(tasks[index]);
-        record(index, attempt(labeller, tasks[index], progress));
+        record(index, attempt(labeller, drafted(tasks[index], folder), progress));
       });
     }
   } catch (const Cancelled&) {
-    write_file(summary, summary_csv(items, images));
+    folder.write(summary, summary_csv(items, images), summary_origin);
     throw;
   }
-  write_file(summary, summary_csv(items, images));
+  folder.write(summary, summary_csv(items, images), summary_origin);
   return summarise(items, tasks, images, options.out);
 }
 

@@ -49,43 +49,6 @@ const Path* ByName::find(const Path& relative) const {
   return first == end ? nullptr : &first->second;
 }
 
-void OutputPlan::protect(const Path& input) { inputs_.insert(resolved(input)); }
-
-void OutputPlan::claim(const Path& output, const Path& source) {
-  const Path real = resolved(output);
-  if (inputs_.contains(real) || inputs_.contains(real.parent_path())) {
-    throw OutputError("{} would overwrite an input: choose another output", output.string());
-  }
-  if (const auto [other, fresh] = source_of_.emplace(real, source); !fresh) {
-    throw OutputError("{} and {} would both be written to {}", other->second.string(), source.string(),
-                      output.string());
-  }
-  if (writable_.insert(real.parent_path()).second || fs::is_directory(real)) const AtomicFile trial(output);
-}
-
-void OutputPlan::claim_model(const Path& output, bool for_images) {
-  if (fs::is_regular_file(output) && !fs::is_empty(output)) {
-    if (!is_model_file(output))
-      throw OutputError("{} exists and is not a terracut model, so it is not replaced", output.string());
-    if (std::holds_alternative<CameraModel>(read_model(output).model) != for_images) {
-      throw OutputError("{} is a model for {}, so it is not replaced", output.string(),
-                        for_images ? "clouds" : "images");
-    }
-  }
-  claim(output, "the model");
-}
-
-bool holds_something(const Path& place) { return fs::exists(place) && !fs::is_empty(place); }
-
-void refuse_to_replace(const Path& output, std::string_view because) {
-  throw OutputError("{} {}, so it is not replaced: choose another --out, or remove it", output.string(), because);
-}
-
-void check_starts_as_ours(const Path& output, std::string_view mark) {
-  if (fs::is_regular_file(output) && !fs::is_empty(output) && read_file(output, 256).find(mark) == std::string::npos)
-    refuse_to_replace(output);
-}
-
 void Failures::add(const std::string& message) {
   const std::lock_guard lock(mutex_);
   if (messages_.insert(message).second) progress_.warn(message);

@@ -34,30 +34,6 @@ class ByName {
   std::multimap<Path, Path> files_;
 };
 
-/// Makes sure, before any work, that no output replaces an input or another output, and that each can be written.
-class OutputPlan {
- public:
-  /// For a folder, all that is in it.
-  void protect(const Path& input);
-  /// Throws OutputError. `source` is what the output is made from.
-  void claim(const Path& output, const Path& source);
-  /// Also refuses to replace a file that is not a model, or is one for the other kind of data.
-  void claim_model(const Path& output, bool for_images);
-
- private:
-  std::set<Path> inputs_;
-  std::map<Path, Path> source_of_;
-  std::set<Path> writable_;
-};
-
-/// Whether a file or folder exists, and is not empty.
-bool holds_something(const Path& place);
-/// Throws OutputError.
-[[noreturn]] void refuse_to_replace(const Path& output,
-                                    std::string_view because = "exists and was not written by terracut");
-/// Throws OutputError if the file exists, and that text is not near its start.
-void check_starts_as_ours(const Path& output, std::string_view mark);
-
 /// Collects what went wrong with single frames or files, from any thread.
 class Failures {
  public:

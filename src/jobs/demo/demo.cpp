@@ -1,5 +1,6 @@
 #include "terracut/jobs/demo.hpp"
 
+#include "outputs/output_folder.hpp"
 #include "terracut/io/calibration_file.hpp"
 #include "terracut/io/image_file.hpp"
 #include "terracut/io/new_ply.hpp"
@@ -15,29 +16,34 @@ namespace {
 constexpr int kFrames = 16;
 constexpr double kRangeM = 12;
 
-void write_drive(const Path& folder, const Path& truth, std::uint64_t seed, const Progress& progress) {
+const Origin kGenerated{"demo"};
+
+void write_drive(const Path& parent, std::uint64_t seed, const Progress& progress) {
+  OutputFolder out(parent, progress);
+  const Path folder = parent / "recording";
+  const Path truth = parent / "truth";
   const World world = World::street(seed);
   const Rig rig{420, 420, 319.5, 179.5, 0.3, {640, 360}};
-  write_file(folder / "calib.txt", encode_calibration(rig));
+  out.write(folder / "calib.txt", encode_calibration(rig), kGenerated);
   for (int frame = 0; frame < kFrames; ++frame) {
     const std::string name = fmt::format("{:06}.png", frame);
     const Rendering left = render(world, rig, {{0.8 * frame, 0, 1.3}, 5});
     const Rendering right = render(world, rig, {{0.8 * frame, -rig.baseline_m, 1.3}, 5});
-    write_file(folder / "left" / name, encode_png(left.image));
-    write_file(folder / "right" / name, encode_png(right.image));
-    write_file(truth / name, encode_png(left.truth));
+    out.write(folder / "left" / name, encode_png(left.image), kGenerated);
+    out.write(folder / "right" / name, encode_png(right.image), kGenerated);
+    out.write(truth / name, encode_png(left.truth), kGenerated);
     progress.advance("renderings", frame + 1, kFrames);
   }
 }
 
-void write_scan(const Path& path, const LabelledCloud& scan, bool with_labels) {
+void write_scan(const Path& path, const LabelledCloud& scan, bool with_labels, const Progress& progress) {
   std::vector<PlyColumn> columns = position_columns(scan.cloud.positions, "float");
   if (with_labels) columns.push_back({"label", "uchar", {scan.codes.begin(), scan.codes.end()}});
-  write_file(path, encode_ply(columns));
+  OutputFolder(path.parent_path(), progress).write(path, encode_ply(columns), kGenerated);
 }
 
 Json demo_camera(const Path& folder, const DemoOptions& options, const Progress& progress) {
-  write_drive(folder / "recording", folder / "truth", options.seed, progress);
+  write_drive(folder, options.seed, progress);
   run({.recording = folder / "recording",
        .out = folder,
        .write = {"mask", "overlay", "map"},
@@ -50,9 +56,9 @@ Json demo_camera(const Path& folder, const DemoOptions& options, const Progress&
 
 Json demo_scans(const Path& folder, const DemoOptions& options, const Progress& progress) {
   const LabelledCloud unseen = generate_town(48, options.seed + 1);
-  write_scan(folder / "labelled.ply", generate_town(48, options.seed), true);
-  write_scan(folder / "unlabelled.ply", unseen, false);
-  write_scan(folder / "truth.ply", unseen, true);
+  write_scan(folder / "labelled.ply", generate_town(48, options.seed), true, progress);
+  write_scan(folder / "unlabelled.ply", unseen, false, progress);
+  write_scan(folder / "truth.ply", unseen, true, progress);
   train({.inputs = {folder / "labelled.ply"},
          .out = folder / "town.model",
          .training = {.preset = options.preset, .seed = options.seed}},

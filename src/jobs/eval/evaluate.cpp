@@ -5,6 +5,7 @@
 #include "common/inputs.hpp"
 #include "common/labels.hpp"
 #include "common/scores.hpp"
+#include "outputs/output_folder.hpp"
 #include "terracut/io/cloud_file.hpp"
 #include "terracut/io/image_file.hpp"
 #include "terracut/report/cloud_picture.hpp"
@@ -71,7 +72,8 @@ class Evaluator {
         backdrops_(options.images.empty() ? std::vector<Input>()
                                           : find_inputs({&options.images, 1}, is_image_file, "images")) {}
 
-  void add_images(const Input& truth_file, const Path& result_file, bool pictured, const Path& errors_file) {
+  /// Returns the overlay of errors, if that is `wanted` or `pictured`.
+  cv::Mat3b add_images(const Input& truth_file, const Path& result_file, bool pictured, bool wanted) {
     const cv::Mat1b truth = read_codes(truth_file.path);
     const cv::Mat1b result = read_codes(result_file);
     if (truth.size() != result.size()) {
@@ -80,13 +82,13 @@ class Evaluator {
     }
     const auto code = [](std::uint8_t value) { return value == 0 ? kNoCode : value; };
     for (std::size_t at = 0; at < truth.total(); ++at) tally_.add(code(truth.data[at]), code(result.data[at]));
-    if (!pictured && errors_file.empty()) return;
+    if (!pictured && !wanted) return {};
 
     const Path* backdrop = backdrops_.find(truth_file.relative);
     const cv::Mat image = backdrop != nullptr ? read_picture(*backdrop) : cv::Mat1b(truth.size(), 128);
-    const cv::Mat3b errors = about_file(truth_file.path, [&] { return error_overlay(image, truth, result); });
-    if (!errors_file.empty()) write_file(errors_file, encode_png(errors));
+    cv::Mat3b errors = about_file(truth_file.path, [&] { return error_overlay(image, truth, result); });
     if (pictured) add_pictures(truth_file, {overlay(image, truth), overlay(image, result), errors});
+    return errors;
   }
 
   void add_clouds(const Input& truth_file, const Path& result_file, bool pictured) {
@@ -180,12 +182,31 @@ Summary evaluate(const EvaluateOptions& options, const Progress& progress) {
   if (!fs::is_directory(options.truth) && !fs::is_directory(results_path)) results[0].relative = truths[0].relative;
   const ByName result_of(results);
 
-  const Path beside = fs::is_directory(options.result) ? options.result : options.result.parent_path();
+  const Path beside = fs::is_directory(options.result)
+                          ? options.result
+                          : (options.result.has_parent_path() ? options.result.parent_path() : ".");
   const Path report = (options.out.empty() ? beside : options.out) / "eval.html";
-  OutputPlan plan;
-  for (const Input& file : results) plan.protect(file.path);
-  for (const Input& file : truths) plan.protect(file.path);
-  if (!options.images.empty()) plan.protect(options.images);
+  const Origin origin{"eval",
+                      fmt::format("{} and {}", resolved(options.truth).string(), resolved(results_path).string())};
+  const auto errors_of = [&](const Input& truth) {
+    const bool drawn = !options.out.empty() && !is_cloud_file(truth.path);
+    return drawn ? (options.out / "errors" / truth.relative).replace_extension(".png") : Path();
+  };
+  const auto open_folder = [&] {
+    auto folder = std::make_unique<OutputFolder>(report.parent_path(), progress);
+    for (const Input& file : results) folder->protect(file.path);
+    for (const Input& file : truths) folder->protect(file.path);
+    if (!options.images.empty()) folder->protect(options.images);
+    folder->claim(report, origin);
+    for (const Input& truth : truths) {
+      if (errors_of(truth).empty()) continue;
+      folder->reserve(errors_of(truth), truth.path);
+      folder->claim(errors_of(truth), origin);
+    }
+    folder->make_room();
+    return folder;
+  };
+  std::unique_ptr<OutputFolder> folder = options.out.empty() ? nullptr : open_folder();
 
   Evaluator evaluator(options, progress);
   Failures failures(progress);
@@ -197,10 +218,9 @@ Summary evaluate(const EvaluateOptions& options, const Progress& progress) {
       if (result == nullptr)
         throw InputError("{}: {} has no result of that name", truth.path.string(), results_path.string());
       if (is_cloud_file(truth.path)) return evaluator.add_clouds(truth, *result, pictured);
-      const Path errors =
-          options.out.empty() ? Path() : (options.out / "errors" / truth.relative).replace_extension(".png");
-      if (!errors.empty()) plan.claim(errors, truth.path);
-      evaluator.add_images(truth, *result, pictured, errors);
+      const Path errors = errors_of(truth);
+      const cv::Mat3b picture = evaluator.add_images(truth, *result, pictured, !errors.empty());
+      if (!errors.empty()) folder->write(errors, encode_png(picture), origin);
     });
     progress.advance("files", index + 1, truths.size());
   }
@@ -214,7 +234,8 @@ Summary evaluate(const EvaluateOptions& options, const Progress& progress) {
                               as_text(scores.matrix())),
                   scores.as_json(), failures.messages()};
   try {
-    write_file(report, evaluator.as_html(is_cloud_file(truths[0].path)));
+    if (!folder) folder = open_folder();
+    folder->write(report, evaluator.as_html(is_cloud_file(truths[0].path)), origin);
     summary.text += fmt::format("\nSee {}\n", report.string());
     summary.data["report"] = report.string();
   } catch (const OutputError& error) {

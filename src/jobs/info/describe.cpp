@@ -31,6 +31,7 @@ Json describe_model(const Path& path) {
   std::visit(
       [&](const auto& model) {
         json["preset"] = name_of(model.preset);
+        json["feature_groups"] = model.feature_groups;
         json.update(describe_kind(model));
       },
       file.model);

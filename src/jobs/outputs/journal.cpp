@@ -1,10 +1,8 @@
 #include "outputs/journal.hpp"
 
+#include <algorithm>
 #include <cstring>
-
-#include "common/inputs.hpp"
-#include "terracut/io/cloud_file.hpp"
-#include "terracut/io/image_file.hpp"
+#include <nlohmann/json.hpp>
 
 namespace terracut {
 namespace {
@@ -15,104 +13,64 @@ constexpr std::string_view kName = ".terracut-journal";
 
 std::string text_of(const json& value) { return value.dump(-1, ' ', true, json::error_handler_t::replace); }
 
-/// Names need not be UTF-8, as JSON must.
-json as_read_back(const Path& path) { return json::parse(text_of(path.string())); }
-
-json source_of(const FileTask& task) { return as_read_back(std::filesystem::weakly_canonical(task.input)); }
-
 /// Each starts a line, in case the one before was torn.
-std::string line_of(const json& entry) { return fmt::format("\n{}", text_of(entry)); }
+std::string line_of(const std::string& output, const Journal::Entry& entry) {
+  json line = {{"output", output},
+               {"command", entry.origin.command},
+               {"input", entry.origin.input},
+               {"fingerprint", entry.origin.fingerprint},
+               {"checksum", entry.checksum}};
+  if (entry.replaced_checksum) line["replaced"] = *entry.replaced_checksum;
+  if (!entry.note.empty()) line["note"] = entry.note;
+  return "\n" + text_of(line);
+}
+
+Journal::Entry entry_in(const json& line) {
+  return {{line.value("command", "classify"), line.at("input"), line.value("fingerprint", "")},
+          line.at("checksum"),
+          line.contains("replaced") ? std::optional(line["replaced"].get<std::uint32_t>()) : std::nullopt,
+          line.value("note", "")};
+}
 
 }  // namespace
 
-Journal::Journal(const ClassifyOptions& options)
-    : folder_(options.out), settings_(text_of({settings_of(options), checksum_of(options.model)})) {
+Journal::Journal(Path folder) : folder_(std::move(folder)) {
   std::ifstream file(folder_ / kName);
-  std::size_t lines = 0;
-  for (std::string line; std::getline(file, line); ++lines) {
-    const json entry = json::parse(line, nullptr, false);
-    if (entry.contains("output") && entry["output"].is_string()) entries_[entry["output"]] = entry;
-  }
-  if (lines < 1000 + 4 * entries_.size()) return;
-  std::string latest;
-  for (const auto& [key, entry] : entries_) latest += line_of(entry);
-  write_file(folder_ / kName, latest);
-}
-
-bool Journal::is_in(const Path& folder) { return std::filesystem::exists(folder / kName); }
-
-json Journal::key_of(const Path& output) const { return as_read_back(output.lexically_relative(folder_)); }
-
-json Journal::entry_for(const Path& output, const FileTask& task) const {
-  return {{"output", key_of(output)}, {"input", source_of(task)}};
-}
-
-const json* Journal::find(const Path& output) const {
-  const auto found = entries_.find(key_of(output));
-  return found == entries_.end() ? nullptr : &found->second;
-}
-
-std::size_t Journal::signature_of(const FileTask& task) const {
-  const Path input = std::filesystem::absolute(task.input).lexically_normal();
-  std::vector<Path> sources = task.neighbours;
-  sources.insert(sources.end(), {input, label_file_of(input),
-                                 task.label_file.empty() ? Path() : Path(input).replace_extension(".label")});
-  std::string all = settings_ + std::filesystem::weakly_canonical(input).string();
-  for (const Path& source : sources) all.append(";").append(stamp_of(source));
-  return std::hash<std::string>()(all);
-}
-
-std::optional<Outcome> Journal::finished(const FileTask& task, std::size_t signature) const {
-  const json* entry = find(task.output);
-  const auto is_filled_file = [](const Path& output) {
-    return std::filesystem::is_regular_file(output) && !std::filesystem::is_empty(output);
-  };
-  if (entry == nullptr || entry->value("signature", json()) != signature ||
-      !std::ranges::all_of(task.outputs(), is_filled_file))
-    return std::nullopt;
-  try {
-    return entry->at("outcome").get<Outcome>();
-  } catch (const json::exception&) {
-    return std::nullopt;
-  }
-}
-
-void Journal::check_replaceable(const FileTask& task) const {
-  for (const Path& output : task.outputs()) {
-    if (!holds_something(output)) continue;
-    const json* entry = find(output);
-    if (entry == nullptr) {
-      if (!is_our_png(output)) refuse_to_replace(output, "was not written there by terracut classify");
-    } else if (const json source = entry->value("input", json()); source != source_of(task)) {
-      refuse_to_replace(output, "is the result of another file, " + text_of(source));
-    } else if (entry->contains("checksum") && (*entry)["checksum"] != checksum_of(output)) {
-      refuse_to_replace(output, "was changed after terracut wrote it");
+  for (std::string text; std::getline(file, text); ++lines_) {
+    try {
+      const json line = json::parse(text);
+      const std::string output = line.at("output");
+      entries_.insert_or_assign(output, entry_in(line));
+    } catch (const json::exception&) {
+      continue;  // A torn line records nothing.
     }
   }
 }
 
-void Journal::begin(const FileTask& task) {
-  std::string lines;
-  for (const Path& output : task.outputs()) lines += line_of(entry_for(output, task));
-  append(lines);
+const Journal::Entry* Journal::find(const Path& output) const {
+  const auto found = entries_.find(as_recorded(output.lexically_relative(folder_)));
+  return found == entries_.end() ? nullptr : &found->second;
 }
 
-void Journal::finish(const FileTask& task, std::size_t signature, const Outcome& outcome) {
-  std::string lines;
-  for (const Path& output : task.outputs()) {
-    json entry = entry_for(output, task);
-    entry["checksum"] = checksum_of(output);
-    if (output == task.output) entry.update({{"signature", signature}, {"outcome", outcome}});
-    lines += line_of(entry);
-  }
-  append(lines);
+bool Journal::mentions(std::string_view command) const {
+  return std::ranges::any_of(entries_, [&](const auto& entry) { return entry.second.origin.command == command; });
 }
 
-void Journal::append(const std::string& lines) {
-  const std::lock_guard lock(mutex_);
-  if (!(std::ofstream(folder_ / kName, std::ios::app) << lines << std::flush)) {
+void Journal::record(const Path& output, Entry entry) {
+  const std::string key = as_recorded(output.lexically_relative(folder_));
+  if (!(std::ofstream(folder_ / kName, std::ios::app) << line_of(key, entry) << std::flush))
     throw OutputError("cannot write {}: {}", (folder_ / kName).string(), std::strerror(errno));
-  }
+  entries_[key] = std::move(entry);
 }
+
+void Journal::drop_outdated_lines() {
+  if (lines_ < 1000 + 4 * entries_.size()) return;
+  std::string latest;
+  for (const auto& [output, entry] : entries_) latest += line_of(output, entry);
+  write_file(folder_ / kName, latest);
+  lines_ = entries_.size();
+}
+
+std::string Journal::as_recorded(const std::string& text) { return json::parse(text_of(text)); }
 
 }  // namespace terracut

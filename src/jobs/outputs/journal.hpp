@@ -1,41 +1,40 @@
 #pragma once
 
-#include <mutex>
+#include <map>
+#include <optional>
 
-#include "classify/file_task.hpp"
+#include "outputs/origin.hpp"
 
 namespace terracut {
 
-/// What `classify` has written in a folder, and from what. It lets a batch resume, and tells our outputs from a user's
-/// own files and corrections. It is one line of JSON for each event, so a kill costs at most the last.
+/// The hidden record of what terracut has written in a folder. It has one line of JSON for each event, so a kill costs
+/// at most the last.
 class Journal {
  public:
-  explicit Journal(const ClassifyOptions& options);
+  struct Entry {
+    Origin origin;
+    std::uint32_t checksum = 0;
+    /// Of the output that this one replaces. An entry is recorded first, so a kill may leave that one in place.
+    std::optional<std::uint32_t> replaced_checksum;
+    std::string note;  ///< The command's own.
+  };
 
-  /// Whether `classify` has written in that folder.
-  static bool is_in(const Path& folder);
+  explicit Journal(Path folder);
 
-  /// Sums up all that the task's result depends on. Take it before the work, in case a file changes meanwhile.
-  std::size_t signature_of(const FileTask& task) const;
-  /// The outcome of the same work, if its outputs are still there.
-  std::optional<Outcome> finished(const FileTask& task, std::size_t signature) const;
-  /// Throws OutputError if doing the task would replace anything but its own earlier result, as that was written.
-  void check_replaceable(const FileTask& task) const;
+  /// Null if there is none.
+  const Entry* find(const Path& output) const;
+  bool mentions(std::string_view command) const;
+  /// These throw OutputError.
+  void record(const Path& output, Entry entry);
+  void drop_outdated_lines();
 
-  /// Any thread may call these. They throw OutputError.
-  void begin(const FileTask& task);
-  void finish(const FileTask& task, std::size_t signature, const Outcome& outcome);
+  /// JSON holds only UTF-8, and a name need not be that. This is the text that the journal gives back for one.
+  static std::string as_recorded(const std::string& text);
 
  private:
-  nlohmann::json key_of(const Path& output) const;
-  nlohmann::json entry_for(const Path& output, const FileTask& task) const;
-  const nlohmann::json* find(const Path& output) const;
-  void append(const std::string& lines);
-
   Path folder_;
-  std::string settings_;
-  std::map<std::string, nlohmann::json> entries_;
-  std::mutex mutex_;
+  std::map<std::string, Entry> entries_;
+  std::size_t lines_ = 0;
 };
 
 }  // namespace terracut

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/inputs.hpp"
+#include "outputs/output_folder.hpp"
 #include "terracut/io/video_file.hpp"
 #include "terracut/jobs/run.hpp"
 
@@ -10,24 +11,24 @@ namespace terracut {
 class FrameOutputs {
  public:
   /// Throws ArgumentError for an unknown kind, and OutputError if one cannot be written.
-  FrameOutputs(const RunOptions& options, const FrameSource& source, OutputPlan& plan, const Progress& progress);
+  FrameOutputs(const RunOptions& options, const FrameSource& source, const Progress& progress);
 
   Path report() const { return options_.out / "report.html"; }
 
   /// Any number of threads may call this at once. It returns the frame for the video, if there is to be one.
-  cv::Mat3b write(const std::string& name, const cv::Mat& image, const Segmentation& result) const;
+  cv::Mat3b write(const std::string& name, const cv::Mat& image, const Segmentation& result);
   /// For a bad frame.
-  void write_unknown(const std::string& name, cv::Size size) const;
+  void write_unknown(const std::string& name, cv::Size size);
 
   /// These take their turn.
   void add_in_order(const std::string& name, const Segmentation& result, const cv::Mat3b& video_frame);
   void finish();
+  void write_report(std::string_view html);
 
  private:
-  /// Recordings often number their frames alike, so another one's results move rather than be replaced.
-  void make_room(std::span<const Path> places, const FrameSource& source, const Progress& progress) const;
-
   const RunOptions& options_;
+  Origin origin_;
+  OutputFolder folder_;
   std::optional<VideoWriter> video_;
   std::unique_ptr<ResultSink> bag_;
 };

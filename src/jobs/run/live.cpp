@@ -46,12 +46,4 @@ void LiveCamera::set_camera_infos(const std::vector<std::string>& texts, bool re
   rigs_ = std::make_unique<RigFinder>(layout);
 }
 
-void save_model(const Path& path, const Model& model) {
-  const auto* camera = std::get_if<CameraModel>(&model);
-  if (camera != nullptr && !camera->knows_two_classes())
-    throw OutputError("nothing has been learned, so {} was not written", path.string());
-  OutputPlan().claim_model(path, camera != nullptr);
-  write_model(path, model);
-}
-
 }  // namespace terracut

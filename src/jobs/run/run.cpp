@@ -9,6 +9,7 @@
 #include "terracut/base/slot_ring.hpp"
 #include "terracut/base/stopwatch.hpp"
 #include "terracut/jobs/live.hpp"
+#include "terracut/jobs/model_output.hpp"
 
 namespace terracut {
 namespace {
@@ -46,7 +47,9 @@ struct Work {
 class Runner {
  public:
   Runner(const RunOptions& options, FrameOutputs& outputs, Segmenter& segmenter, const Progress& progress)
-      : options_(options), outputs_(outputs), segmenter_(segmenter), progress_(progress), failures_(progress) {}
+      : options_(options), outputs_(outputs), segmenter_(segmenter), progress_(progress), failures_(progress) {
+    if (!options.model.empty()) model_output_.continues(options.model);
+  }
 
   void run_epoch(FrameSource& source, int epoch) {
     using Item = Work*;
@@ -85,10 +88,10 @@ class Runner {
   }
 
   /// A run that learned nothing must not replace a model that did.
-  void save() const {
+  void save() {
     if (options_.save.empty()) return;
     const CameraModel model = segmenter_.model();
-    if (model.knows_two_classes()) return write_model(options_.save, model);
+    if (model.knows_two_classes()) return model_output_.save(options_.save, model, progress_);
     progress_.warn(fmt::format("nothing has been learned, so {} was not written", options_.save.string()));
   }
 
@@ -140,6 +143,7 @@ class Runner {
   const Progress& progress_;
   Failures failures_;
   RunLog log_;
+  ModelOutput model_output_;
   std::vector<std::pair<std::string, cv::Size>> bad_frames_;
   cv::Size last_size_;
   Stopwatch watch_;
@@ -166,10 +170,8 @@ Summary run(const RunOptions& options, const Progress& progress) {
                      options.recording.string(),
                      source->caveat().empty() ? "give --calib, or --intrinsics and --baseline" : source->caveat());
   }
-  OutputPlan plan;
-  for (const Path& input : source->inputs()) plan.protect(input);
-  if (!options.save.empty()) plan.claim_model(options.save, true);
-  FrameOutputs outputs(options, *source, plan, progress);
+  if (!options.save.empty()) ModelOutput::check(options.save, ModelOutput::Kind::kSelfTaught);
+  FrameOutputs outputs(options, *source, progress);
   const Path report = outputs.report();
 
   Stopwatch watch;
@@ -198,7 +200,7 @@ Summary run(const RunOptions& options, const Progress& progress) {
                        {"dropped", dropped},
                        {"camera_height_m", height_m ? Json(*height_m) : Json()},
                        {"report", report.string()}});
-  write_file(report, log.as_html("terracut run " + options.recording.string(), headline, summary.failures));
+  outputs.write_report(log.as_html("terracut run " + options.recording.string(), headline, summary.failures));
   if (runner.stopped()) throw Cancelled();
   return summary;
 }

@@ -2,12 +2,20 @@
 
 namespace terracut {
 
+Path save_trained(const Model& model, const Path& out, const Failures& failures, const Progress& progress) {
+  if (!failures.messages().empty()) return ModelOutput().save_partial(out, model, progress);
+  ModelOutput().save(out, model, progress);
+  return out;
+}
+
 Summary train(const TrainOptions& options, const Progress& progress) {
   require(!options.inputs.empty() && !options.out.empty(), "training needs inputs, and a file for the model");
   options.segmenter.validate();
   const bool labelled_images = !options.labels.empty();
   const bool recordings = !labelled_images && is_recording(options.inputs[0], options.layout);
-  OutputPlan().claim_model(options.out, labelled_images || recordings);
+  using Kind = ModelOutput::Kind;
+  const Kind unless_labelled = recordings ? Kind::kSelfTaught : Kind::kClouds;
+  ModelOutput::check(options.out, labelled_images ? Kind::kLabelledImages : unless_labelled);
   if (labelled_images) return train_on_images(options, progress);
   if (recordings) return train_on_recordings(options, progress);
   return train_on_clouds(options, progress);

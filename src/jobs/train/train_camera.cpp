@@ -41,11 +41,11 @@ Summary train_and_save(CameraModel model, const TrainingFiles& files, const Trai
   const std::size_t count = files.names.size();
   const std::vector<double> objectives = segmenter.train(count, frame_at, progress);
   model = segmenter.model();
-  write_model(options.out, model);
+  const Path saved = save_trained(model, options.out, failures, progress);
 
   Summary summary{fmt::format("Learned classes {} from {}. Saved {}\n", fmt::join(model.codes, ", "),
-                              counted(count, "image"), options.out.string()),
-                  {{"model", options.out.string()}, {"images", count}, {"classes", model.codes}},
+                              counted(count, "image"), saved.string()),
+                  {{"model", saved.string()}, {"images", count}, {"classes", model.codes}},
                   failures.messages()};
   if (!objectives.empty()) summary.data["objective"] = objectives.back();
   return summary;

@@ -110,7 +110,11 @@ TrainingSet read_training_set(std::span<const Input> inputs, const TrainOptions&
       }
       if (inputs.size() > 1) progress.warn(fmt::format("{}: no point has a label, so it is left out", path.string()));
     };
-    inputs.size() == 1 ? read() : void(failures.attempt(read));
+    if (inputs.size() == 1) {
+      read();
+    } else {
+      failures.attempt(read);
+    }
     progress.advance("files", index + 1, inputs.size());
   }
   if (!set.excerpted) return set;
@@ -147,17 +151,15 @@ Summary train_on_clouds(const TrainOptions& options, const Progress& progress) {
   }
   CloudModel& model = trained.model;
   model.label_field = census.label_field;
-  write_model(options.out, model);
+  const Path saved = save_trained(model, options.out, failures, progress);
 
   std::vector<std::string> features = {model.objects ? "mesh shape" : "shape"};
   for (const AttributeRange& attribute : model.attributes) features.push_back(attribute.name);
   const Scores scores{trained.held_out, model.codes};
   const char* held_out = trained.held_out_files ? (excerpted ? "excerpts" : "files") : "spatial blocks";
-  Summary summary{as_text(census.as_table(options.codes)),
-                  {{"model", options.out.string()},
-                   {"classes", model.codes},
-                   {"features", features},
-                   {"voxel_size", model.voxel_size}}};
+  Summary summary{
+      as_text(census.as_table(options.codes)),
+      {{"model", saved.string()}, {"classes", model.codes}, {"features", features}, {"voxel_size", model.voxel_size}}};
   summary.failures = failures.messages();
   for (const auto& [code, count] : census.usable) summary.data["counts"][name_of_code(code)] = count;
   if (trained.held_out.total() > 0) {
@@ -166,7 +168,7 @@ Summary train_on_clouds(const TrainOptions& options, const Progress& progress) {
     summary.data["held_out"]["split"] = held_out;
   }
   summary.text += fmt::format("\nLearned from {} in {}. Saved {}\n", fmt::join(features, ", "),
-                              counted(clouds.size(), excerpted ? "excerpt" : "file"), options.out.string());
+                              counted(clouds.size(), excerpted ? "excerpt" : "file"), saved.string());
   return summary;
 }
 
