@@ -16,7 +16,7 @@ def assert_same_but_labels(before, after):
 
     def records(las):
         every = [*las.header.vlrs, *(las.header.evlrs or [])]
-        return [(r.user_id, r.record_id, r.description, r.record_data_bytes()) for r in every if r.user_id != "copc"]
+        return [(r.user_id, r.record_id, r.description, r.user_id == "copc" or r.record_data_bytes()) for r in every]
 
     assert records(old) == records(new)
     old_bytes, new_bytes = before.read_bytes(), after.read_bytes()

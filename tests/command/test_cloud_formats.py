@@ -39,6 +39,16 @@ TEXTS = {
         ".", ","
     ),
     "ParaView": lambda p: "\n".join(['"Points:0","Points:1","Points:2"', *rows_of(p)]),
+    "R": lambda p: "\n".join(['"x" "y" "z"', *(f'"{at + 7}" {row}' for at, row in enumerate(rows_of(p, " ")))]),
+    "R, unquoted": lambda p: "\n".join(["x\ty\tz", *(f"{at + 1}\t{row}" for at, row in enumerate(rows_of(p, "\t")))]),
+    "named points": lambda p: "\n".join(f"{'CP' * (at % 9 < 5)}{at + 10},{row}" for at, row in enumerate(rows_of(p))),
+    "line breaks": lambda p: "\r\n".join(
+        ['note,x,y,"Z\n(m)",more', *(f'"kerb,\ntop",{row},"a ""b""\n\nc"' for row in rows_of(p))]
+    ),
+    "inch marks": lambda p: "\n".join(["d,x,y,z,e", *(f'12" pipe,{row},oak 14"' for row in rows_of(p))]),
+    "stray quotes": lambda p: "\n".join(
+        ["x,y,z,d", *(row + (',"oak 14""', ',elm 9"')[at % 2] for at, row in enumerate(rows_of(p)))]
+    ),
     "CloudCompare": lambda p: "\n\n".join(["//X Y Z", *rows_of(p, " ")]),
     "surveyor": lambda p: "\n".join(
         [
@@ -58,7 +68,10 @@ def test_text_as_people_save_it_gains_only_a_column(scans, corner, tmp_path, kin
     written = (tmp_path / "out" / "a.csv").read_bytes().decode()
     added = r'(?<=[\d"])[,;\t ]([1-4])(?=[\r\n]|$)'
     assert np.array_equal(np.array(re.findall(added, written), int), labels)
-    assert re.sub(r"[,;\t ]label", "", re.sub(added, "", written)) == text
+    assert re.sub(r'[,;\t ]("?)label\1', "", re.sub(added, "", written)) == text
+    assert ('"label"' in written) == (kind in ("quoted", "ParaView", "R"))
+    before, after = (terracut("info", folder / "a.csv") for folder in (tmp_path, tmp_path / "out"))
+    assert [before[key] for key in ("points", "min", "max")] == [after[key] for key in ("points", "min", "max")]
 
 
 @pytest.mark.parametrize(
@@ -129,6 +142,10 @@ def test_text_labels_are_replaced_in_place_and_can_teach(scans, corner, tmp_path
         ("a.csv", "x,y,z\n1,2,3\n#DIV/0!,2,3\n", "line 3"),
         ("a.csv", "1,5000.1,2000.2,101.5,GND\n2,5001.3,2000.9,101.6,GND\n", "number the points"),
         ("a.csv", "0,1,2\n0.5,1.5,2.5\n", "number the columns"),
+        ("a.csv", "Name,Easting,Northing,H,Height\n1,2,3,4,1.8\n", "'Height' and 'H'"),
+        ("a.csv", "x,y,z\n5,2,3,1\n7,5,6,1\n", "line 2 has 4 values"),
+        ("a.e57", "ASTM-E57", "pdal translate scan.e57"),
+        ("a.txt", "2\n1\n" + "0 0 0\n" * 4 + "1 0 0 0\n" * 4 + "1 2 3 .5\n" * 2, "pdal translate scan.ptx"),
         ("a.pts", "3\n1 2 3\n4 5 6\n", "claims 3 points"),
         ("a.bin", "x" * 17, "16 each"),
         ("a.pcd", "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 99999999999\nDATA binary\n", "claims"),
@@ -159,6 +176,72 @@ def test_pcd_keeps_all_but_its_labels(scans, corner, tmp_path, encoding):
     assert np.array_equal(after.pc_data["label"], labels)
 
 
+@pytest.mark.parametrize("encoding", ["binary", "ascii", "ascii, unpadded", "binary_compressed"])
+def test_pcd_padding_of_any_count_is_passed_over(scans, corner, tmp_path, encoding):
+    points, labels = corner
+    table = np.stack(list(points.values()), 1)
+    header = "FIELDS _ x y _ z _\nSIZE 1 8 8 1 8 1\nTYPE U F F U F U\nCOUNT 0 1 1 0 1 8\n"
+    header += f"WIDTH {len(table)}\nHEIGHT 1\nPOINTS {len(table)}\nDATA {encoding.split(',')[0]}\n"
+    # LZF that repeats nothing: runs of 8 bytes, each after its length less one.
+    runs = np.insert(table.T.copy().view("u1").reshape(-1, 8), 0, 7, axis=1).tobytes()
+    body = {
+        "binary": np.c_[table, 0 * labels].tobytes(),
+        "ascii": "".join(f"{row}{' 0' * 8}\n" for row in rows_of(points, " ")).encode(),
+        "ascii, unpadded": "\n".join(rows_of(points, " ")).encode(),
+        "binary_compressed": np.array([len(runs), table.nbytes], "<u4").tobytes() + runs,
+    }[encoding]
+    (tmp_path / "a.pcd").write_bytes(header.encode() + body)
+    classify(scans, tmp_path / "a.pcd", tmp_path / "out")
+    info = terracut("info", tmp_path / "out" / "a.pcd")
+    assert info["max"] == list(table.max(0))
+    assert list(info["labels"].values()) == list(np.unique(labels, return_counts=True)[1])
+
+
+@pytest.mark.parametrize(
+    ("more", "filled"), [("", "0 0 0 0"), (" -9", "-9 0 0 0"), (" 10 20 30", "0 10 20 30"), (" -9 1 2 3", "-9 1 2 3")]
+)
+def test_a_label_follows_all_seven_columns_of_pts(scans, corner, tmp_path, more, filled):
+    points, labels = corner
+    rows = rows_of(points, " ")
+    (tmp_path / "a.pts").write_text("\n".join([str(len(rows)), *(row + more for row in rows)]))
+    assert "PTS" in classify(scans, tmp_path / "a.pts", tmp_path / "out")["files"][0]["warnings"][0]
+    expected = [f"{row} {filled} {label}" for row, label in zip(rows, labels, strict=True)]
+    assert (tmp_path / "out" / "a.pts").read_text().splitlines()[1:] == expected
+    before, after = (terracut("info", folder / "a.pts") for folder in (tmp_path, tmp_path / "out"))
+    assert before["attributes"] == after["attributes"]
+
+
+@pytest.mark.parametrize("text", ["North quarry final survey\n1.5 2 3\n4 5 7\n", "1 5.5 2.5\n2 6.5 2.5\n3 4.5 2.5\n"])
+def test_a_result_with_no_header_is_read_as_its_input_was(scans, tmp_path, text):
+    (tmp_path / "a.xyz").write_text(text)
+    classify(scans, tmp_path / "a.xyz", tmp_path / "out")
+    assert terracut("info", tmp_path / "out" / "a.xyz")["max"] == terracut("info", tmp_path / "a.xyz")["max"]
+
+
+ORDERS = {
+    "time first": (lambda x, y, z, at: [3e5 + at * 1e-5, x, y, z], "a time or a number"),
+    "scan first": (lambda x, y, z, at: [1 + 0 * at, x, y, z], "a time or a number"),
+    "shuffled number first": (lambda x, y, z, at: [at * 7919 % 6007, x, y, z], "a time or a number"),
+    "before a northing": (lambda x, y, z, at: [np.sin(at), x + 5e5, y + 41e5, z.round()], "a time or a number"),
+    "y up": (lambda x, y, z, at: [x, z, -y], "along y"),
+    "x up": (lambda x, y, z, at: [z, x, y], "along x"),
+    "sorted by x": (lambda x, y, z, at: np.array([x, y, z, np.sin(at)])[:, x.argsort()], None),
+}
+
+
+@pytest.mark.parametrize("kind", ORDERS)
+def test_axes_that_seem_to_be_others_are_warned_of(scans, tmp_path, kind):
+    arrange, warning = ORDERS[kind]
+    x, y, z = (columns_of(scans / "truth.ply")[axis][::10].astype("f8") for axis in "xyz")
+    np.savetxt(tmp_path / "a.txt", np.transpose(arrange(x, y, z, np.arange(len(x)))), "%.5f")
+    said = classify(scans, tmp_path / "a.txt", tmp_path / "out")["files"][0]["warnings"]
+    assert (
+        any(warning in each for each in said)
+        if warning
+        else not any("taken as" in each or "up" in each.split() for each in said)
+    )
+
+
 def test_kitti_labels_keep_their_instances(scans, corner, tmp_path):
     points, labels = corner
     for folder in ("velodyne", "labels"):
@@ -177,6 +260,12 @@ def test_kitti_labels_keep_their_instances(scans, corner, tmp_path):
 
 
 METRIC = 'PROJCS["a",GEOGCS["b",UNIT["degree",0.0174]],UNIT["metre",1]]'
+OREGON = (
+    'PROJCS["x",GEOGCS["NAD83",DATUM["North_American_Datum_1983",SPHEROID["GRS 1980",6378137,298.257222101]],'
+    'PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]],PROJECTION["Lambert_Conformal_Conic_2SP"],'
+    'PARAMETER["standard_parallel_1",43],PARAMETER["standard_parallel_2",45.5],PARAMETER["latitude_of_origin",41.75],'
+    'PARAMETER["central_meridian",-120.5],PARAMETER["false_easting",1312335.958],UNIT["foot",0.3048]]'
+)
 
 
 @pytest.mark.parametrize(
@@ -188,6 +277,12 @@ METRIC = 'PROJCS["a",GEOGCS["b",UNIT["degree",0.0174]],UNIT["metre",1]]'
         (geo_keys({1024: 1, 3072: 26915, 4096: 6360}), (), 1, FOOT),
         (wkt(f'COMPD_CS["c",{METRIC},VERT_CS["d",UNIT["US survey foot",1.0]]]'), (), 1, FOOT),
         (wkt('PROJCRS["a",BASEGEOGCRS["b"],AXIS["x",east,LENGTHUNIT["foot",0.3048]]]'), (), FOOT, FOOT),
+        (geo_keys({1024: 1, 3072: 8035}), (), FOOT, FOOT),
+        (geo_keys({1024: 1, 3072: 2314}), (), 0.3047972654, 0.3047972654),
+        (geo_keys({1024: 1, 3072: 29999, 3076: 9002}), (), FOOT, FOOT),
+        (geo_keys({1024: 1, 3072: 26915, 4096: 5103}), (), 1, 1),
+        (wkt(OREGON), (), FOOT, FOOT),
+        (geo_keys({1024: 3, 2048: 4978}), ("--units", "m"), 1, 1),
         (wkt(METRIC), ("--units", "ft,m"), FOOT, 1),
     ],
 )
@@ -198,6 +293,25 @@ def test_a_model_in_metres_labels_a_file_in_feet(scans, corner, tmp_path, record
     assert classify(scans, source, tmp_path / "out", *options)["files"][0]["warnings"] == []
     assert np.mean(las_labels(tmp_path / "out" / "a.las") == labels) > 0.99
     assert_same_but_labels(source, tmp_path / "out" / "a.las")
+
+
+@pytest.mark.parametrize(
+    "records", [geo_keys({1024: 1, 3072: 29999}), geo_keys({3072: 32631, 4096: 29999}), wkt('PROJCS["a",GEOG')]
+)
+def test_an_unknown_system_is_not_taken_for_metres(scans, corner, tmp_path, records):
+    source = write_las(tmp_path / "a.las", {**corner[0], "label": corner[1]}, 6, records)
+    assert "--units" in classify(scans, source, tmp_path / "out", status=1)["failures"][0]
+    classify(scans, source, tmp_path / "out", "--units", "m")
+
+
+def test_earth_centred_coordinates_are_refused(scans, corner, tmp_path):
+    x, y, z = corner[0].values()
+    write_ply(tmp_path / "in" / "a.ply", {"x": z + 4.1e6, "y": x + 1e6, "z": y + 4.77e6})
+    # On the equator, only the stated system tells.
+    on_equator = {"x": x, "y": z - 142_000, "z": y, "label": corner[1]}
+    write_las(tmp_path / "in" / "b.las", on_equator, 1, geo_keys({1024: 3, 2048: 4978}))
+    failures = classify(scans, tmp_path / "in", tmp_path / "out", status=1)["failures"]
+    assert ["earth-centred" in failure for failure in failures] == [True, True]
 
 
 def test_degrees_must_be_reprojected(scans, corner, tmp_path):
@@ -320,7 +434,7 @@ def test_files_from_real_tools(scans, tmp_path, row):
         assert "reproject" in done.stderr
         return
     assert done.returncode == 0, done.stderr
-    assert ("COPC" in done.stderr) == ("copc" in source.name)
+    assert "COPC" not in done.stderr
     if source.suffix in (".las", ".laz"):
         assert_same_but_labels(source, result)
     elif source.suffix == ".ply":

@@ -23,7 +23,9 @@ void read_and_write(std::string_view bytes, const Parse& parse, bool writes_itse
   table->crs();
   table->stated_bounds();
   table->triangles();
-  looks_like_degrees(*table);
+  table->doubts();
+  table->caveats();
+  bounds_of_start(*table);
   const std::string field = find_label_field(*table, "");
   read_parts(*table, {.label_field = field}, [](const LabelledCloud& part) { part.cloud.validate(); });
   const std::vector<FieldUpdate> updates = {

@@ -61,8 +61,9 @@ class CloudFile {
   /// Such as "LAZ 1.4, point format 6".
   std::string format() const;
   std::vector<std::string> fields() const;
-  /// What a user should know before trusting a result: how a copy will differ beyond its labels, and signs that the
-  /// file is not what it seems. `caveat` joins them in one sentence.
+  /// Signs that it is misread, such as an up that is not z. This reads all points, unless that has been done.
+  std::vector<std::string> doubts() const;
+  /// Those, and what a user should know of a written copy. `caveat` joins them.
   std::vector<std::string> caveats() const;
   std::string caveat() const;
   Crs crs() const;

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <opencv2/core.hpp>
 
-#include "cloud/text/text_rows.hpp"
+#include "cloud/text/cells.hpp"
 #include "files/text.hpp"
 #include "terracut/io/files.hpp"
 

@@ -3,12 +3,16 @@
 #include <fmt/ranges.h>
 
 #include "cloud/cloud_parts.hpp"
+#include "cloud/coordinates.hpp"
 #include "cloud/field_names.hpp"
 #include "files/mapped_file.hpp"
 #include "files/text.hpp"
 
 namespace terracut {
 namespace {
+
+/// Enough to tell a cloud's outline.
+constexpr std::size_t kSampledPoints = 10'000;
 
 bool has_extension(const Path& path, std::string_view extensions) {
   return std::ranges::count(split(extensions), extension_of(path)) > 0;
@@ -22,10 +26,24 @@ bool can_name_a_field(std::string_view name) {
   return !name.empty() && name.size() <= 32 && name[0] != '-' && std::ranges::all_of(name, plain);
 }
 
+/// These hold several scans, each with its own pose, which a result could not keep.
+[[noreturn]] void refuse_scanner_format(std::string_view format) {
+  throw InputError(
+      "{0} is not read: convert it to LAZ, as with pdal translate scan.{1} scan.laz, or File > Save in CloudCompare",
+      format, lower_case(format));
+}
+
+/// Its numbers of columns and rows, the scanner's place and axes, and a matrix.
+bool starts_like_ptx(std::string_view bytes) {
+  bytes = bytes.substr(0, 2048);
+  const auto has_words = [&](std::size_t count) { return split(take_word(bytes, "\r\n")).size() == count; };
+  return std::ranges::all_of(std::array{1, 1, 3, 3, 3, 3, 4, 4, 4, 4}, has_words);
+}
+
 }  // namespace
 
 bool is_cloud_file(const Path& path) {
-  if (has_extension(path, ".las .laz .ply .pcd .xyz .xyzn .xyzrgb .pts .bin")) return true;
+  if (has_extension(path, ".las .laz .ply .pcd .xyz .xyzn .xyzrgb .pts .bin .e57 .ptx")) return true;
   // KITTI's sequences have a table of poses beside their sweeps.
   if (!has_extension(path, ".txt .csv .tsv .asc") || path.filename() == "poses.txt") return false;
   try {
@@ -48,6 +66,8 @@ struct CloudFile::Source {
   MappedFile file;
   std::optional<MappedFile> labels;
   std::unique_ptr<PointTable> table;
+  /// Points from all over the file, in its own units, once it has been read through.
+  std::optional<std::vector<Position>> sample;
 
   explicit Source(const Path& name) : path(name), file(name), table(about_file(name, [&] { return parse(); })) {
     file.release();
@@ -57,6 +77,8 @@ struct CloudFile::Source {
     const std::string_view bytes = file.bytes();
     if (bytes.empty()) throw InputError("the file is empty");
     if (bytes.starts_with("LASF")) return parse_las(bytes);
+    if (bytes.starts_with("ASTM-E57") || has_extension(path, ".e57")) refuse_scanner_format("E57");
+    if (has_extension(path, ".ptx") || starts_like_ptx(bytes)) refuse_scanner_format("PTX");
     std::string_view start = without_byte_order_mark(bytes.substr(0, 16));
     if (lower_case(take_word(start)) == "ply") return parse_ply(bytes);
     if (has_extension(path, ".pcd")) return parse_pcd(bytes);
@@ -79,7 +101,26 @@ CloudFile::~CloudFile() = default;
 
 std::size_t CloudFile::size() const { return source_->table->size(); }
 std::string CloudFile::format() const { return source_->table->format(); }
-std::vector<std::string> CloudFile::caveats() const { return source_->table->caveats(); }
+
+std::vector<std::string> CloudFile::doubts() const {
+  std::vector<std::string> doubts = about_file(source_->path, [&] { return source_->table->doubts(); });
+  if (!doubts.empty() || !crs().id.empty()) return doubts;
+  if (!source_->sample) for_each_part({.attributes = {}}, [](const LabelledCloud& /*part*/) {});
+  if (const std::optional<char> axis = other_up_axis(*source_->sample)) {
+    doubts.push_back(
+        fmt::format("its up seems to be along {0}, but terracut takes z as up: unless it is a wall or a slice, turn it "
+                    "so that {0} becomes z",
+                    *axis));
+  }
+  return doubts;
+}
+
+std::vector<std::string> CloudFile::caveats() const {
+  std::vector<std::string> caveats = source_->table->caveats();
+  std::ranges::copy(doubts(), std::back_inserter(caveats));
+  return caveats;
+}
+
 std::string CloudFile::caveat() const { return fmt::format("{}", fmt::join(caveats(), "; ")); }
 Crs CloudFile::crs() const { return source_->table->crs(); }
 std::optional<Bounds> CloudFile::stated_bounds() const { return source_->table->stated_bounds(); }
@@ -91,10 +132,19 @@ std::vector<std::string> CloudFile::fields() const {
 }
 
 Units CloudFile::units(const std::optional<Units>& stated) const {
-  if (stated) return *stated;
-  const Crs own = crs();
+  if (size() == 0) return stated.value_or(Units());
   return about_file(source_->path, [&] {
-    if (size() > 0 && (own.geographic || (!own.horizontal_m && looks_like_degrees(*source_->table)))) {
+    const Bounds start = bounds_of_start(*source_->table);
+    // Some files claim an earth-centred system and are level, so the points must bear the claim out.
+    if (lies_on_the_globe(start) && (crs().geocentric || (!stated && looks_earth_centred(start)))) {
+      throw InputError(
+          "its coordinates are earth-centred (ECEF), so z is not up: reproject it to a map's system, as with pdal "
+          "translate -f reprojection");
+    }
+    if (stated) return *stated;
+    const Crs own = crs();
+    constexpr std::size_t kFewestToTell = 3;
+    if (own.geographic || (!own.horizontal_m && size() >= kFewestToTell && looks_like_degrees(start))) {
       throw InputError(
           "its x and y are in degrees: reproject it to metres, as with pdal translate -f reprojection. If they are "
           "not, give --units");
@@ -110,12 +160,20 @@ Units CloudFile::units(const std::optional<Units>& stated) const {
 }
 
 void CloudFile::for_each_part(const CloudQuery& query, const std::function<void(const LabelledCloud&)>& visit) const {
+  std::vector<Position> sample;
+  const std::size_t stride = 1 + size() / kSampledPoints;
   about_file(source_->path, [&] {
     read_parts(*source_->table, query, [&](const LabelledCloud& part) {
       source_->file.release();
+      for (std::size_t point = 0; point < part.cloud.positions.size(); point += stride) {
+        const auto [x, y, z] = part.cloud.positions[point];
+        if (part.cloud.usable(point))
+          sample.push_back({x / query.units.horizontal_m, y / query.units.horizontal_m, z / query.units.vertical_m});
+      }
       visit(part);
     });
   });
+  source_->sample = std::move(sample);
 }
 
 LabelledCloud CloudFile::read(const CloudQuery& query, const Progress& progress) const {

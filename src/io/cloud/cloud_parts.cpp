@@ -7,9 +7,6 @@
 namespace terracut {
 namespace {
 
-constexpr int kLowNoise = 7;
-constexpr int kHighNoise = 18;
-
 bool is_colour(std::string_view name) { return name == "red" || name == "green" || name == "blue"; }
 
 std::vector<std::string> axis_fields(const PointTable& table) {
@@ -62,7 +59,8 @@ void read_parts(const PointTable& table, const CloudQuery& query,
   std::erase_if(attributes, [&](const std::string& name) { return find_attribute_field(table, name).empty(); });
   for (const std::string& name : attributes) fields.push_back(find_attribute_field(table, name));
   const double gain = std::ranges::any_of(attributes, is_colour) ? colour_gain(table) : 1;
-  const bool las = table.format().starts_with("LA");
+  const std::vector<Code> left_out = table.classes_left_out();
+  const bool las = !left_out.empty();
   if (las) fields.insert(fields.end(), {"classification", "withheld"});
   if (!query.label_field.empty()) fields.push_back(query.label_field);
 
@@ -76,7 +74,8 @@ void read_parts(const PointTable& table, const CloudQuery& query,
     for (const std::string& name : attributes)
       part.cloud.attributes.push_back(attribute_of(name, *column++, is_colour(name) ? gain : 1));
     for (std::size_t row = 0; las && row < batch.rows; ++row) {
-      part.cloud.left_out.push_back(column[0][row] == kLowNoise || column[0][row] == kHighNoise || column[1][row] != 0);
+      part.cloud.left_out.push_back(std::ranges::count(left_out, static_cast<Code>(column[0][row])) > 0 ||
+                                    column[1][row] != 0);
     }
     for (std::size_t row = 0; !query.label_field.empty() && row < batch.rows; ++row)
       part.codes.push_back(code_of(batch.columns.back()[row], query.label_field));
@@ -85,22 +84,16 @@ void read_parts(const PointTable& table, const CloudQuery& query,
   });
 }
 
-bool looks_like_degrees(const PointTable& table) {
-  constexpr std::size_t kFewestPoints = 3;
-  // Either heights vary this many times more than places do, or the places are a speck far from the origin.
-  constexpr double kSteepness = 100;
-  if (table.size() < kFewestPoints || table.format().starts_with("LAZ")) return false;
+Bounds bounds_of_start(const PointTable& table) {
+  // Decompressing them would cost more than all else that opening a file takes.
+  if (table.format().starts_with("LAZ")) return table.stated_bounds().value_or(Bounds{});
   Cloud start;
   table.read(axis_fields(table), [&](const Batch& batch) {
     for (std::size_t row = 0; row < batch.rows; ++row)
       start.positions.push_back({batch.columns[0][row], batch.columns[1][row], batch.columns[2][row]});
     return false;
   });
-  const auto [low, high] = bounds_of(start);
-  const double across = std::max(high[0] - low[0], high[1] - low[1]);
-  const double farthest = std::max({-low[0], -low[1], high[0], high[1]});
-  return across > 0 && across < 1 && farthest > 1 && farthest <= 360 &&
-         (high[2] - low[2] > kSteepness * across || (across < 0.01 && farthest > 1000 * across));
+  return bounds_of(start);
 }
 
 }  // namespace terracut

@@ -12,7 +12,7 @@ void read_parts(const PointTable& table, const CloudQuery& query,
 /// Throws InputError for a value that is no class code.
 Code code_of(double value, std::string_view field);
 
-/// Whether the first points lie as only longitudes and latitudes beside heights in metres would.
-bool looks_like_degrees(const PointTable& table);
+/// Of the first points, or of all where a header states that.
+Bounds bounds_of_start(const PointTable& table);
 
 }  // namespace terracut

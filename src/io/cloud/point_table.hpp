@@ -47,7 +47,11 @@ class PointTable {
 
   virtual std::size_t size() const = 0;
   virtual std::string format() const = 0;
+  /// As in CloudFile, each without the other.
+  virtual std::vector<std::string> doubts() const { return {}; }
   virtual std::vector<std::string> caveats() const { return {}; }
+  /// Empty, unless it has LAS's fields "classification" and "withheld". Then points of these classes are left out.
+  virtual std::vector<Code> classes_left_out() const { return {}; }
   virtual Crs crs() const { return {}; }
   /// What the header says, if it does.
   virtual std::optional<Bounds> stated_bounds() const { return {}; }

@@ -13,11 +13,18 @@ void Slot::read(std::string_view rows, std::size_t row_size, std::vector<double>
   };
   if (bits > 0) return fill([&](std::size_t start) { return (load<std::uint8_t>(rows, start) >> shift) & mask(); });
   with_type(type, [&](auto zero) {
-    fill([&](std::size_t start) { return static_cast<double>(load<decltype(zero)>(rows, start)) * scale + offset; });
+    fill([&](std::size_t start) {
+      const auto stored = static_cast<double>(load<decltype(zero)>(rows, start));
+      return stored == no_data ? NAN : stored * scale + offset;
+    });
   });
 }
 
 void Slot::write(std::string& rows, std::size_t start, double value) const {
+  if (value == no_data && !is_floating(type))
+    throw InputError(
+        "{} means \"no data\" in its field '{}', so it cannot be a label there: name another with --label-field", value,
+        name);
   if (bits > 0)
     value = (load<std::uint8_t>(rows, start + at) & ~(mask() << shift)) | static_cast<unsigned>(value) << shift;
   store_value(type, rows, start + at, value);

@@ -15,6 +15,7 @@ struct Slot {
   unsigned shift = 0;
   double scale = 1;
   double offset = 0;
+  double no_data = NAN;  ///< A stored value that means "not measured", and is read as NaN.
 
   unsigned mask() const { return (1U << bits) - 1; }
   void read(std::string_view rows, std::size_t row_size, std::vector<double>& values) const;

@@ -71,6 +71,9 @@ void take_unit_key(int unit, std::optional<double>& metres, Crs& crs) {
   if (!is_registered(unit)) return;
   if (const std::optional<double> stated = metres_in_epsg_unit(unit)) {
     metres = stated;
+  } else if (const std::optional<CrsPart> system = crs_of_code(unit).horizontal;
+             system && system->kind == CrsPart::kProjected) {
+    metres = metres.value_or(system->unit_m);  // Leica's software puts the system's code here.
   } else if (!metres && !crs.geographic) {
     crs.unknown = fmt::format("the unit EPSG:{}", unit);
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
-#include "cloud/las/las_container.hpp"
+#include "cloud/las/copc.hpp"
+#include "cloud/las/extra_bytes.hpp"
 #include "cloud/las/laz.hpp"
 #include "cloud/records.hpp"
 #include "terracut/base/error.hpp"
@@ -8,11 +9,11 @@
 namespace terracut {
 namespace {
 
-constexpr std::size_t kDescriptorBytes = 192;
 /// Compressed points up to this size are kept once they are read, so that writing need not decompress them again.
 constexpr std::size_t kMostKeptBytes = 64 << 20;
-
-bool describes_extra_bytes(const LasRecord& record) { return record.user() == "LASF_Spec" && record.id() == 4; }
+constexpr Code kLowNoise = 7;
+constexpr Code kOverlap = 12;
+constexpr Code kHighNoise = 18;
 
 std::vector<Slot> standard_slots(const LasContainer& file) {
   std::vector<Slot> slots;
@@ -39,57 +40,11 @@ std::vector<Slot> standard_slots(const LasContainer& file) {
   return slots;
 }
 
-/// Adds the single numbers among the extra bytes. Returns where the described ones end.
-std::size_t add_extra_slots(const LasContainer& file, std::vector<Slot>& slots) {
-  std::size_t at = las::kPointSizes[file.point_format];
-  const auto record = std::ranges::find_if(file.records, describes_extra_bytes);
-  if (record == file.records.end()) return at;
-  for (std::string_view rest = record->payload(); rest.size() >= kDescriptorBytes;
-       rest.remove_prefix(kDescriptorBytes)) {
-    // Kind 0 is bytes of no stated type, 1 to 10 are numbers, and 11 to 30 are pairs and triples of them.
-    const auto kind = load<std::uint8_t>(rest, 2);
-    const auto options = load<std::uint8_t>(rest, 3);
-    const auto type = static_cast<ValueType>((kind + 9) % 10);
-    const std::size_t size = kind == 0 ? options : size_of(type) * ((kind + 9) / 10);
-    if (kind >= 1 && kind <= 10 && at + size <= file.point_size) {
-      const std::string_view name = rest.substr(4, 32);
-      slots.push_back({std::string(name.substr(0, name.find('\0'))), at, type, 0, 0,
-                       (options & 8U) != 0 ? load<double>(rest, 112) : 1,
-                       (options & 16U) != 0 ? load<double>(rest, 136) : 0});
-    }
-    at += size;
-  }
-  return at;
-}
-
-std::string descriptor(std::string_view name, std::uint8_t kind, std::uint8_t options) {
-  std::string bytes(kDescriptorBytes, '\0');
-  store(bytes, 2, kind);
-  store(bytes, 3, options);
-  return bytes.replace(4, name.size(), name);
-}
-
-/// Declares a field of extra bytes at the end of every point.
-void add_field(LasContainer& file, const std::string& name, ValueType type) {
-  std::vector<Slot> ignored;
-  const std::size_t described = add_extra_slots(file, ignored);
-  const std::size_t widened = file.point_size + size_of(type);
-  if (described > file.point_size || file.point_size - described > UINT8_MAX || widened > UINT16_MAX) {
-    throw InputError("the field '{}' cannot be added, since the extra bytes do not fit their description", name);
-  }
-  if (std::ranges::none_of(file.records, describes_extra_bytes))
-    file.records.push_back(LasRecord::plain("LASF_Spec", 4, ""));
-  LasRecord& record = *std::ranges::find_if(file.records, describes_extra_bytes);
-  if (described < file.point_size) record.append(descriptor("extra_bytes", 0, file.point_size - described));
-  record.append(descriptor(name, static_cast<std::uint8_t>(type) + 1, 0));
-  file.point_size = widened;
-}
-
 class LasTable : public PointTable {
  public:
   explicit LasTable(std::string_view bytes)
       : file_(LasContainer::parse(bytes)), layout_{standard_slots(file_), file_.point_size} {
-    add_extra_slots(file_, layout_.slots);
+    std::ranges::copy(extra_slots(file_), std::back_inserter(layout_.slots));
   }
 
   std::size_t size() const override { return file_.point_count; }
@@ -105,8 +60,14 @@ class LasTable : public PointTable {
       caveats.push_back(fmt::format("it has room for {} more points than its header counts, which are left as they are",
                                     file_.uncounted_points));
     }
-    if (file_.was_copc) caveats.emplace_back("COPC comes out as plain LAZ, without its index");
+    if (file_.is_copc() && !copc_index_fits(file_))
+      caveats.emplace_back("its COPC index does not fit its points, so the result can be read only as plain LAZ too");
     return caveats;
+  }
+
+  std::vector<Code> classes_left_out() const override {
+    // The newer formats have a flag for overlap, which leaves the class free.
+    return file_.point_format < 6 ? std::vector{kLowNoise, kHighNoise, kOverlap} : std::vector{kLowNoise, kHighNoise};
   }
 
   Crs crs() const override {
@@ -145,7 +106,7 @@ class LasTable : public PointTable {
   void write(std::ostream& out, std::span<const FieldUpdate> updates) const override {
     LasContainer copy = file_;
     for (const FieldUpdate& update : updates) {
-      if (layout_.find(update.name) == nullptr) add_field(copy, update.name, update.type_if_new);
+      if (layout_.find(update.name) == nullptr) add_extra_field(copy, update.name, update.type_if_new);
     }
     const auto produce = [&](const PointsVisitor& take) {
       for_each_run([&](std::string_view points, std::size_t first) {
@@ -155,6 +116,7 @@ class LasTable : public PointTable {
     copy.write(out, [&] {
       if (copy.compressed) return compress_laz(copy, out, produce);
       layout_.update_all(file_.points, updates, out);
+      return std::vector<LazChunk>();
     });
   }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "cloud/las/copc.hpp"
 #include "cloud/las/laz.hpp"
+#include "cloud/las/laz_chunks.hpp"
 #include "terracut/base/error.hpp"
 
 namespace terracut {
@@ -29,7 +31,7 @@ bool has_extended_fields(std::string_view header) { return has_version(header, 4
 std::size_t read_records(std::string_view bytes, std::size_t at, std::size_t count, bool extended,
                          std::vector<LasRecord>& records) {
   for (; count > 0; --count) {
-    LasRecord record{.extended = extended};
+    LasRecord record{.extended = extended, .at = at};
     const bool has_header = at <= bytes.size() && bytes.size() - at >= record.header_size();
     const std::uint64_t length = !has_header ? 0
                                  : extended  ? load<std::uint64_t>(bytes, at + kLengthAt)
@@ -61,7 +63,6 @@ void read_header(std::string_view bytes, LasContainer& file) {
 
 /// LASzip would find these faults only after decompressing all that comes before them, or not at all.
 void check_chunks(LasContainer& file, std::size_t points_at) {
-  constexpr std::size_t kChunkSizeAt = 12;
   constexpr std::size_t kItemsAt = 34;  // Each has a type, a size and a version.
   const LasRecord* record = file.record(kLaszipUser, kLaszipId);
   if (record == nullptr || record->payload().size() < kItemsAt) throw InputError("the LAZ file has no LASzip record");
@@ -92,12 +93,14 @@ void check_chunks(LasContainer& file, std::size_t points_at) {
   if (table_at < points_at + 8 || table_at > size - 8)
     throw InputError("the file is cut short: its table of LAZ chunks is missing");
   const std::size_t chunks = load<std::uint32_t>(file.bytes, table_at + 4);
-  const std::size_t chunk_points = load<std::uint32_t>(payload, kChunkSizeAt);
+  // LAStools writes 0 for chunks that vary in size.
+  if (load<std::uint32_t>(payload, las::kChunkSizeAt) == 0) store(payload, las::kChunkSizeAt, las::kVariableChunks);
+  const std::size_t chunk_points = load<std::uint32_t>(payload, las::kChunkSizeAt);
   if (chunks > (table_at - points_at) / file.point_size || file.point_count > chunks * chunk_points) {
     throw InputError("the file is cut short or damaged: its header claims {} points, in {} chunks", file.point_count,
                      chunks);
   }
-  if (chunk_points != UINT32_MAX) file.chunk_points = chunk_points;
+  if (chunk_points != las::kVariableChunks) file.chunk_points = chunk_points;
   file.chunks_start = points_at + 8;
   file.chunks_end = table_at;
 }
@@ -109,7 +112,7 @@ LasRecord LasRecord::plain(std::string_view user, std::uint16_t id, std::string_
   record.bytes.resize(record.header_size());
   record.bytes.replace(2, user.size(), user);
   store(record.bytes, 18, id);
-  record.append(payload);
+  record.set_payload(payload);
   return record;
 }
 
@@ -118,11 +121,12 @@ std::string_view LasRecord::user() const {
   return padded.substr(0, padded.find('\0'));
 }
 
-void LasRecord::append(std::string_view more) {
-  bytes += more;
-  if (extended) return store(bytes, kLengthAt, std::uint64_t{payload().size()});
-  if (payload().size() > UINT16_MAX) throw InputError("a LAS record has no room for another field");
-  store(bytes, kLengthAt, static_cast<std::uint16_t>(payload().size()));
+void LasRecord::set_payload(std::string_view payload) {
+  bytes.resize(header_size());
+  bytes += payload;
+  if (extended) return store(bytes, kLengthAt, std::uint64_t{payload.size()});
+  if (payload.size() > UINT16_MAX) throw InputError("a LAS record has no room for another field");
+  store(bytes, kLengthAt, static_cast<std::uint16_t>(payload.size()));
 }
 
 LasContainer LasContainer::parse(std::string_view bytes) {
@@ -141,8 +145,8 @@ LasContainer LasContainer::parse(std::string_view bytes) {
     tail_end = std::max<std::size_t>(points_at, load<std::uint64_t>(bytes, las::kExtendedStart));
     read_records(bytes, tail_end, load<std::uint32_t>(bytes, las::kExtendedCount), true, file.records);
   }
-  file.was_copc = std::erase_if(file.records, [](const LasRecord& record) { return record.user() == "copc"; }) > 0;
   if (file.compressed) check_chunks(file, points_at);
+  if (file.is_copc() && file.chunks_end > 0 && file.point_format >= 6) file.copc_chunks = layered_chunks(file);
   std::erase_if(file.records, [](const LasRecord& record) { return record.user() == kLaszipUser; });
 
   if (!file.compressed && file.point_count > (tail_end - points_at) / file.point_size) {
@@ -202,43 +206,47 @@ std::string LasContainer::bare_front(bool with_codec) const {
   return front;
 }
 
-void LasContainer::write(std::ostream& out, const std::function<void()>& write_points) const {
-  std::string front = header;
-  std::uint32_t plain_count = 0;
-  const auto add_plain = [&](const LasRecord& record) {
-    front += record.bytes;
-    ++plain_count;
-  };
-  for (const LasRecord& record : records) {
-    if (!record.extended) add_plain(record);
-  }
-  if (compressed) add_plain(LasRecord::plain(kLaszipUser, kLaszipId, describe_laz(*this)));
-  front += padding;
-  store(front, las::kRecordCount, plain_count);
-  store(front, las::kPointsOffset, static_cast<std::uint32_t>(front.size()));
-  store(front, las::kPointSize, static_cast<std::uint16_t>(point_size));
-  out << front;
-  write_points();
-
+void LasContainer::write(std::ostream& out, const std::function<std::vector<LazChunk>()>& write_points) {
+  if (compressed) records.push_back(LasRecord::plain(kLaszipUser, kLaszipId, describe_laz(*this)));
   const auto position = [&] { return static_cast<std::uint64_t>(out.tellp()); };
+  std::vector<std::size_t> places(records.size());
+  const auto write_records = [&](bool extended) {
+    std::uint32_t count = 0;
+    for (std::size_t index = 0; index < records.size(); ++index) {
+      if (records[index].extended != extended) continue;
+      places[index] = position();
+      out << records[index].bytes;
+      ++count;
+    }
+    return count;
+  };
+  out << header;
+  store(header, las::kRecordCount, write_records(false));
+  out << padding;
+  store(header, las::kPointsOffset, static_cast<std::uint32_t>(position()));
+  store(header, las::kPointSize, static_cast<std::uint16_t>(point_size));
+  const std::vector<LazChunk> chunks = write_points();
+
   std::uint64_t waveforms_at = has_waveform_start(header) ? load<std::uint64_t>(header, las::kWaveformStart) : 0;
   if (waveforms_at > 0) waveforms_at += position() - 1;
   out << tail;
   const std::uint64_t extended_at = position();
-  std::uint32_t extended_count = 0;
-  for (const LasRecord& record : records) {
-    if (!record.extended) continue;
-    if (record.user() == "LASF_Spec" && record.id() == kWaveformId) waveforms_at = position();
-    out << record.bytes;
-    ++extended_count;
-  }
-
-  if (has_waveform_start(header)) store(front, las::kWaveformStart, waveforms_at);
+  const std::uint32_t extended_count = write_records(true);
+  if (const LasRecord* waveforms = record("LASF_Spec", kWaveformId); waveforms != nullptr && waveforms->extended)
+    waveforms_at = places[waveforms - records.data()];
+  if (has_waveform_start(header)) store(header, las::kWaveformStart, waveforms_at);
   if (has_extended_fields(header) && load<std::uint32_t>(header, las::kExtendedCount) > 0) {
-    store(front, las::kExtendedStart, extended_count > 0 ? extended_at : 0);
-    store(front, las::kExtendedCount, extended_count);
+    store(header, las::kExtendedStart, extended_count > 0 ? extended_at : 0);
+    store(header, las::kExtendedCount, extended_count);
   }
-  out.seekp(0) << std::string_view(front).substr(0, header.size());
+  if (!out) return;  // Whoever owns the stream will name the cause.
+
+  move_copc_index(*this, chunks, places);
+  for (std::size_t index = 0; index < records.size(); ++index) {
+    if (records[index].user() == las::kCopcUser)
+      out.seekp(static_cast<std::streamoff>(places[index])) << records[index].bytes;
+  }
+  out.seekp(0) << header;
 }
 
 }  // namespace terracut

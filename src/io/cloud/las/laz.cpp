@@ -5,12 +5,15 @@
 #ifdef TERRACUT_HAS_LASZIP
 #include <laszip/laszip_api.h>
 #include <tbb/enumerable_thread_specific.h>
+#include <tbb/parallel_for_each.h>
 #include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <sstream>
 
 #include "cloud/las/laz_chunks.hpp"
+#include "cloud/las/laz_table.hpp"
 #include "cloud/point_table.hpp"
 #include "terracut/base/slot_ring.hpp"
 
@@ -72,10 +75,12 @@ class Laszip {
     if (seek(0) != file.chunks_start) refuse_damaged_laz();
     in_->end_at(file.chunks_end);
   }
-  /// Writes points alone. LASzip would drop parts of the header, so we write that ourselves.
-  Laszip(std::ostream& out, const LasContainer& file, bool compress) : Laszip() {
+  /// Writes points alone. LASzip would drop parts of the header, so we write that ourselves. It
+  /// compresses them unless `chunk_points` is 0.
+  Laszip(std::ostream& out, const LasContainer& file, std::size_t chunk_points) : Laszip() {
     set_format(file);
-    check(laszip_open_writer_stream(handle_, out, compress, true));
+    if (chunk_points > 0) check(laszip_set_chunk_size(handle_, chunk_points));
+    check(laszip_open_writer_stream(handle_, out, chunk_points > 0, true));
     close_ = laszip_close_writer;
   }
   Laszip(const Laszip&) = delete;
@@ -140,6 +145,69 @@ void check_ends_with_chunk(Laszip& reader, const LasContainer& file, std::size_t
     refuse_damaged_laz();
 }
 
+/// Gathers points into chunks, compresses a few at a time on all threads, and writes those in order.
+class ChunkWriter {
+ public:
+  ChunkWriter(const LasContainer& file, std::ostream& out) : file_(file), out_(out), front_(file.bare_front(false)) {}
+
+  void add(std::string_view points) {
+    while (!points.empty()) {
+      if (room_ == 0) start_chunk();
+      const std::string_view part = points.substr(0, room_);
+      waiting_.back() += part;
+      room_ -= part.size();
+      points.remove_prefix(part.size());
+    }
+  }
+
+  std::vector<LazChunk> finish() {
+    write_waiting();
+    return chunks_;
+  }
+
+ private:
+  static constexpr std::size_t kChunksAtOnce = 8;
+
+  void start_chunk() {
+    if (waiting_.size() == kChunksAtOnce) write_waiting();
+    const std::size_t index = chunks_.size() + waiting_.size();
+    room_ = file_.point_size * (file_.copc_chunks.empty() ? kBatchRows : file_.copc_chunks.at(index).points);
+    waiting_.emplace_back();
+  }
+
+  void write_waiting() {
+    const std::size_t first = chunks_.size();
+    for (const std::string& points : waiting_) chunks_.push_back({.points = points.size() / file_.point_size});
+    tbb::this_task_arena::isolate(
+        [&] { tbb::parallel_for_each(waiting_, [&](std::string& bytes) { bytes = compressed(bytes); }); });
+    for (std::size_t index = 0; index < waiting_.size(); ++index) {
+      chunks_[first + index].at = out_.tellp();
+      chunks_[first + index].bytes = waiting_[index].size();
+      out_ << waiting_[index];
+    }
+    waiting_.clear();
+  }
+
+  /// LASzip takes points only from its own reader, so they are given to one as a LAS file with no records. It writes
+  /// the place of its table, the chunk, and the table.
+  std::string compressed(std::string_view points) const {
+    const std::size_t count = points.size() / file_.point_size;
+    std::ostringstream out;
+    Laszip reader(front_, points);
+    Laszip writer(out, file_, count);
+    writer.copy_points(reader, count);
+    writer.finish();
+    return std::string(out.view().substr(8, load<std::uint64_t>(out.view(), 0) - 8));
+  }
+
+  const LasContainer& file_;
+  std::ostream& out_;
+  std::string front_;
+  std::vector<std::string> waiting_;
+  std::size_t room_ = 0;  ///< Bytes that the last of those still takes.
+  std::vector<LazChunk> chunks_;
+};
+
 }  // namespace
 
 void decompress_laz(const LasContainer& file, const PointsVisitor& visit) {
@@ -173,7 +241,7 @@ void decompress_laz(const LasContainer& file, const PointsVisitor& visit) {
     if (seekable) reader->seek(first);
     const std::size_t count = std::min(kBatchRows, file.point_count - first);
     std::ostringstream out;
-    Laszip(out, file, false).copy_points(*reader, count);
+    Laszip(out, file, 0).copy_points(*reader, count);
     if (seekable || first + count == file.point_count) check_ends_with_chunk(*reader, file, first + count);
     if (out.view().size() != count * file.point_size) throw InputError("the LAZ points do not fit the header");
     part->points = std::move(out).str();
@@ -188,23 +256,28 @@ void decompress_laz(const LasContainer& file, const PointsVisitor& visit) {
           tbb::make_filter<Part*, void>(filter_mode::serial_in_order, give));
 }
 
-std::string describe_laz(const LasContainer& file) { return Laszip().describe(file); }
+std::string describe_laz(const LasContainer& file) {
+  std::string payload = Laszip().describe(file);
+  store(payload, las::kChunkSizeAt, file.copc_chunks.empty() ? std::uint32_t{kBatchRows} : las::kVariableChunks);
+  return payload;
+}
 
-/// LASzip takes points only from its own reader, so they are given to one as a LAS file with no records.
-void compress_laz(const LasContainer& file, std::ostream& out,
-                  const std::function<void(const PointsVisitor&)>& produce) {
-  const std::string front = file.bare_front(false);
-  try {
-    Laszip writer(out, file, true);
-    produce([&](std::string_view points, std::size_t /*first*/) {
-      Laszip reader(front, points);
-      writer.copy_points(reader, points.size() / file.point_size);
-      return out.good();
-    });
-    writer.finish();
-  } catch (const InputError&) {
-    if (out) throw;  // A full disk is no fault of the input, and whoever owns the stream will name it.
-  }
+std::vector<LazChunk> compress_laz(const LasContainer& file, std::ostream& out,
+                                   const std::function<void(const PointsVisitor&)>& produce) {
+  const std::streampos start = out.tellp();
+  std::string table_place(8, '\0');
+  out << table_place;
+  ChunkWriter writer(file, out);
+  produce([&](std::string_view points, std::size_t /*first*/) {
+    writer.add(points);
+    return out.good();
+  });
+  std::vector<LazChunk> chunks = writer.finish();
+  const std::streampos end = out.tellp();
+  store(table_place, 0, static_cast<std::uint64_t>(end));
+  out.seekp(start) << table_place;
+  out.seekp(end) << encode_laz_table(chunks, !file.copc_chunks.empty());
+  return chunks;
 }
 
 }  // namespace terracut
@@ -215,15 +288,17 @@ namespace terracut {
 namespace {
 
 [[noreturn]] void refuse() {
-  throw MissingLibrary("this build cannot read or write LAZ: install LASzip (conda-forge's laszip) and build again");
+  throw MissingLibrary(
+      "this build cannot read or write LAZ: run scripts/setup in terracut's source folder, which gets LASzip, and then "
+      "build or pip install from there again");
 }
 
 }  // namespace
 
 void decompress_laz(const LasContainer& /*file*/, const PointsVisitor& /*visit*/) { refuse(); }
 std::string describe_laz(const LasContainer& /*file*/) { refuse(); }
-void compress_laz(const LasContainer& /*file*/, std::ostream& /*out*/,
-                  const std::function<void(const PointsVisitor&)>& /*produce*/) {
+std::vector<LazChunk> compress_laz(const LasContainer& /*file*/, std::ostream& /*out*/,
+                                   const std::function<void(const PointsVisitor&)>& /*produce*/) {
   refuse();
 }
 

@@ -29,28 +29,29 @@ void check_times(std::string_view stream) {
   if (stream.find(std::string(8, '\xff')) != std::string_view::npos) refuse_damaged_laz();
 }
 
-/// After its first point, such a chunk has its number of points, the size of each layer, and the layers. Returns that
-/// number, and moves `at` to the chunk's end.
-std::size_t check_layers(const LasContainer& file, std::string_view bytes, std::size_t& at) {
+/// After its first point, such a chunk has its number of points, the size of each layer, and the layers.
+template <class VisitLayer>
+LazChunk walk_layers(const LasContainer& file, std::size_t start, VisitLayer visit) {
+  const std::string_view bytes = file.bytes.substr(0, file.chunks_end);
   const std::size_t layers =
       kLayersOfFormat[file.point_format - kFirstLayeredFormat] + file.point_size - las::kPointSizes[file.point_format];
+  std::size_t at = start + file.point_size;
   const std::size_t points = load<std::uint32_t>(take(bytes, at, 4), 0);
   const std::string_view sizes = take(bytes, at, 4 * layers);
-  for (std::size_t index = 0; index < layers; ++index) {
-    const std::string_view layer = take(bytes, at, load<std::uint32_t>(sizes, 4 * index));
-    if (index == 0 || !layer.empty()) check_stream(layer, 0);  // Only x and y are always coded.
-    if (index == kTimeLayer) check_times(layer);
-  }
-  return points;
+  for (std::size_t index = 0; index < layers; ++index)
+    visit(index, take(bytes, at, load<std::uint32_t>(sizes, 4 * index)));
+  return {start, at - start, points};
 }
 
 void check_layered_chunks(const LasContainer& file, const StartInTable& start_in_table) {
-  const std::string_view bytes = file.bytes.substr(0, file.chunks_end);
-  for (std::size_t first = 0, at = file.chunks_start; first < file.point_count;) {
-    if (file.chunk_points > 0 && start_in_table(first) != at) refuse_damaged_laz();
-    take(bytes, at, file.point_size);
-    const std::size_t points = check_layers(file, bytes, at);
-    first += file.chunk_points > 0 ? file.chunk_points : points;
+  std::size_t first = 0;
+  for (const LazChunk& chunk : layered_chunks(file)) {
+    if (file.chunk_points > 0 && start_in_table(first) != chunk.at) refuse_damaged_laz();
+    walk_layers(file, chunk.at, [](std::size_t index, std::string_view layer) {
+      if (index == 0 || !layer.empty()) check_stream(layer, 0);  // Only x and y are always coded.
+      if (index == kTimeLayer) check_times(layer);
+    });
+    first += chunk.points;
   }
 }
 
@@ -82,6 +83,19 @@ void check_no_blanks(std::string_view chunks) {
 }  // namespace
 
 void refuse_damaged_laz() { throw InputError("the LAZ data is damaged"); }
+
+std::vector<LazChunk> layered_chunks(const LasContainer& file) {
+  std::vector<LazChunk> chunks;
+  for (std::size_t left = file.point_count, at = file.chunks_start; left > 0;) {
+    LazChunk chunk = walk_layers(file, at, [](std::size_t /*index*/, std::string_view /*layer*/) {});
+    chunk.points = std::min(left, file.chunk_points > 0 ? file.chunk_points : chunk.points);
+    if (chunk.points == 0) refuse_damaged_laz();
+    chunks.push_back(chunk);
+    left -= chunk.points;
+    at += chunk.bytes;
+  }
+  return chunks;
+}
 
 void check_laz_table(const LasContainer& file) {
   if (file.chunks_end == 0) return;

@@ -14,6 +14,9 @@ namespace terracut {
 /// What can be checked before LASzip reads the table of chunks.
 void check_laz_table(const LasContainer& file);
 
+/// Those of point formats 6 to 10, each of which states its own size.
+std::vector<LazChunk> layered_chunks(const LasContainer& file);
+
 /// Gives the place of the chunk that starts with that point. It is asked only about chunks of one size, in order.
 using StartInTable = std::function<std::size_t(std::size_t point)>;
 void check_laz_chunks(const LasContainer& file, const StartInTable& start_in_table);

@@ -5,6 +5,7 @@
 #include "cloud/pcd/pcd_header.hpp"
 #include "cloud/records.hpp"
 #include "cloud/text/text_rows.hpp"
+#include "files/text.hpp"
 #include "terracut/base/error.hpp"
 
 namespace terracut {
@@ -14,6 +15,7 @@ using Fields = std::vector<PcdHeader::Field>;
 
 /// From the lowest byte of a packed colour up.
 const std::array<std::string, 3> kChannels = {"blue", "green", "red"};
+constexpr std::string_view kPadding = "_";
 /// LZF's longest match takes 3 bytes and gives 264.
 constexpr std::size_t kMostExpansion = 88;
 
@@ -63,6 +65,21 @@ std::string compress(std::string_view data) {
   return body;
 }
 
+/// PCL leaves padding out of compressed data, even where the header lists it, and some writers do so in text.
+bool omits_padding(const PcdHeader& header, std::string_view body) {
+  std::size_t values = 0;
+  std::size_t bytes = 0;
+  for (const PcdHeader::Field& field : header.fields) {
+    if (field.name == kPadding) continue;
+    values += field.count;
+    bytes += field.bytes();
+  }
+  if (values == 0) return false;
+  if (header.encoding == PcdHeader::kAscii) return split(take_word(body, "\r\n")).size() == values;
+  return header.encoding == PcdHeader::kCompressed && body.size() >= 8 &&
+         load<std::uint32_t>(body, 4) == bytes * header.points;
+}
+
 /// PCL prints a packed colour as a whole number, or in older files as the float with the same bits.
 double channel_of(double packed, std::size_t channel) {
   const bool whole = packed >= 1 && packed <= UINT32_MAX && packed == std::floor(packed);
@@ -76,12 +93,14 @@ class PcdTable : public PointTable {
  public:
   explicit PcdTable(std::string_view bytes)
       : header_(PcdHeader::parse(bytes)), body_(bytes.substr(header_.text.size())) {
-    for (const PcdHeader::Field& field : header_.fields) {
+    const bool unpadded = omits_padding(header_, body_);
+    for (PcdHeader::Field& field : header_.fields) {
+      if (unpadded && field.name == kPadding) field.count = 0;
       if (is_packed_colour(field)) {
         packed_colour_ = field.name;
         for (std::size_t byte = 0; byte < 3; ++byte)
           layout_.slots.push_back({kChannels[byte], layout_.row_size + byte, ValueType::kUint8});
-      } else if (field.count == 1 && field.name != "_") {
+      } else if (field.count == 1 && field.name != kPadding) {
         layout_.slots.push_back({field.name, layout_.row_size, field.type});
       }
       layout_.row_size += field.bytes();

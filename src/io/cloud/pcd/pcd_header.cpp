@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "cloud/text/text_rows.hpp"
+#include "cloud/text/cells.hpp"
 #include "files/text.hpp"
 #include "terracut/io/files.hpp"
 
@@ -36,11 +36,12 @@ std::vector<PcdHeader::Field> fields_in(std::map<std::string, Words>& entries) {
     const auto type = std::ranges::find(kTypes, kind) - std::begin(kTypes);
     if (type == std::ssize(kTypes)) throw InputError("PCD has no type '{}'", kind);
     const std::size_t count = entries.contains("count") ? whole_number(entries["count"], at, "COUNT") : 1;
-    if (count == 0 || count > kMaxValues || (values += count) > kMaxValues) {
-      throw InputError("a PCD field needs a value, and a point may have {} in all", kMaxValues);
-    }
+    // A count of 0 is valid: ROS writes one for padding between fields that have none.
+    if (count > kMaxValues || (values += count) > kMaxValues)
+      throw InputError("a PCD point may have {} values", kMaxValues);
     fields.push_back({std::string(names[at]), static_cast<ValueType>(type), count});
   }
+  if (values == 0) throw InputError("the PCD header's COUNT gives a point no values");
   return fields;
 }
 

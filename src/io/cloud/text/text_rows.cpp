@@ -10,10 +10,6 @@
 namespace terracut {
 namespace {
 
-using Cells = std::vector<std::string_view>;
-
-bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
-
 std::size_t column_of(const TextRows& rows, const std::string& name) {
   return std::ranges::find(rows.names, name) - rows.names.begin();
 }
@@ -28,11 +24,11 @@ class RowCursor {
     while (!rest_.empty()) {
       line = take_line(rest_);
       ++number_;
-      split_cells(line, rows_.separator, cells);
+      const bool open_quote = split(line);
       if (holds_no_point()) continue;
-      // Spreadsheets add and drop empty cells at the end of a row. Between blanks, a missing cell could be any.
-      const auto filled = static_cast<std::size_t>(
-          cells.rend() - std::find_if(cells.rbegin(), cells.rend(), [](auto cell) { return !cell.empty(); }));
+      if (open_quote) take_line_breaks();
+      // Between blanks, a missing cell could be any.
+      const std::size_t filled = count_filled(cells);
       if (filled > rows_.names.size() || cells.size() < rows_.names.size()) {
         throw InputError("line {} has {} values, where {} are expected: '{}'", number_, filled, rows_.names.size(),
                          line.substr(0, 60));
@@ -63,6 +59,38 @@ class RowCursor {
   std::optional<std::size_t> stated_count;
 
  private:
+  bool split(std::string_view text) {
+    return split_cells(text, rows_.separator, cells, std::max(kMaxFields, rows_.names.size()));
+  }
+
+  bool is_whole_row() const {
+    const auto has = [&](const char* axis) {
+      const std::size_t column = column_of(rows_, axis);
+      return column < cells.size() && is_number(cells[column]);
+    };
+    return cells.size() >= rows_.names.size() && std::ranges::all_of(std::array{"x", "y", "z"}, has);
+  }
+
+  /// A quoted cell may hold line breaks. But a stray quote in a row that is whole must not swallow the points after it.
+  void take_line_breaks() {
+    std::string_view after = rest_;
+    const std::optional<std::string_view> record = take_rest_of_record(line, rows_.separator, after);
+    if (!record) return;
+    const bool whole = is_whole_row();
+    bool stray = false;
+    std::size_t lines = 0;
+    for (std::string_view more(rest_.begin(), after.begin()); !more.empty(); ++lines) {
+      split(take_line(more));
+      stray |= whole && is_whole_row();
+    }
+    if (!stray) {
+      line = *record;
+      rest_ = after;
+      number_ += lines;
+    }
+    split(line);
+  }
+
   /// A point's name, or a spreadsheet's error, may start as a comment does. The number of cells must play no part in
   /// telling them apart, since a result has more columns.
   bool is_comment() const {
@@ -72,7 +100,7 @@ class RowCursor {
     const auto fits_a_row = [&](const char* axis) {
       const std::size_t column = column_of(rows_, axis);
       if (column >= std::min(cells.size(), rows_.names.size())) return false;
-      return column == 0 ? error : !cells[column].empty() && number_in_cell(cells[column]);
+      return column == 0 ? error : is_number(cells[column]);
     };
     return first.size() == 1 || !std::ranges::all_of(std::array{"x", "y", "z"}, fits_a_row);
   }
@@ -80,7 +108,7 @@ class RowCursor {
   bool holds_no_point() {
     if (std::ranges::all_of(cells, &std::string_view::empty)) return true;
     if (line == "\x1A") return true;
-    if (const std::string_view bare = without_byte_order_mark(line); bare == rows_.repeated_header) {
+    if (const std::string_view bare = without_byte_order_mark(line); !bare.empty() && bare == rows_.repeated_header) {
       passed_headers.push_back(bare);
       return true;
     }
@@ -107,40 +135,6 @@ void append_number(const TextRows& rows, double value, std::string& out) {
 }
 
 }  // namespace
-
-std::string_view take_line(std::string_view& text) {
-  const auto* end = std::ranges::find_if(text, [](char letter) { return letter == '\n' || letter == '\r'; });
-  const std::string_view line(text.begin(), end);
-  text = {end, text.end()};
-  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
-  return line;
-}
-
-void split_cells(std::string_view line, char separator, Cells& cells) {
-  cells.clear();
-  const bool blanks = separator == ' ';
-  for (const char* at = line.begin();; ++at) {
-    while (at != line.end() && is_blank(*at) && (blanks || *at != separator)) ++at;
-    if (blanks && at == line.end()) return;
-    const char* first = at;
-    for (bool quoted = false; at != line.end() && (quoted || !(blanks ? is_blank(*at) : *at == separator)); ++at)
-      quoted ^= *at == '"';
-    const char* last = at;
-    while (last != first && is_blank(last[-1])) --last;
-    cells.emplace_back(first, last);
-    if (at == line.end() || cells.size() > kMaxFields) return;
-  }
-}
-
-std::optional<double> number_in_cell(std::string_view cell) {
-  if (const std::optional<double> plain = parse<double>(cell)) return plain;
-  if (cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"')) cell = cell.substr(1, cell.size() - 2);
-  if (cell.empty() || cell == "NA") return NAN;
-  if (cell.ends_with(',') || cell.starts_with(',')) return std::nullopt;
-  std::string pointed(cell);
-  std::ranges::replace(pointed, ',', '.');
-  return parse<double>(pointed);
-}
 
 std::size_t TextRows::count() const {
   RowCursor cursor(*this);
@@ -170,11 +164,16 @@ void TextRows::read(std::span<const std::string> fields, const BatchVisitor& vis
 
 std::string TextRows::header_with(std::span<const FieldUpdate> updates) const {
   if (repeated_header.empty()) return {};
+  Cells cells;
+  split_cells(repeated_header, separator, cells);
+  const std::string_view last = cells[count_filled(cells) - 1];
+  const bool quoted = last.size() > 1 && last.front() == last.back() && (last[0] == '"' || last[0] == '\'');
   std::string added;
   for (const FieldUpdate& update : updates) {
-    if (column_of(*this, update.name) == names.size()) added += separator + update.name;
+    if (column_of(*this, update.name) == names.size())
+      added += fmt::format("{0}{1}{2}{1}", separator, last.substr(0, quoted ? 1 : 0), update.name);
   }
-  return std::string(repeated_header).insert(repeated_header.find_last_not_of(std::string{' ', separator}) + 1, added);
+  return std::string(repeated_header).insert(last.end() - repeated_header.begin(), added);
 }
 
 void TextRows::write(std::ostream& out, std::span<const FieldUpdate> updates) const {
@@ -183,7 +182,10 @@ void TextRows::write(std::ostream& out, std::span<const FieldUpdate> updates) co
   std::string copy;
   const char* copied = body.begin();
   const auto copy_until = [&](const char* end) { copy.append(std::exchange(copied, end), end); };
+  // Each is a column and its value. Those past the last are added at the end.
   std::vector<std::pair<std::size_t, double>> changes(updates.size());
+  const std::span<const Gap> gaps_to_fill =
+      std::ranges::count(columns, names.size()) > 0 ? gaps : std::span<const Gap>();
   RowCursor cursor(*this);
   const auto next_row = [&] {
     const bool found = cursor.next();
@@ -201,7 +203,12 @@ void TextRows::write(std::ostream& out, std::span<const FieldUpdate> updates) co
                      updates[at].value(row, fresh ? NAN : cursor.number_at(columns[at]))};
     }
     std::ranges::sort(changes, {}, &std::pair<std::size_t, double>::first);
+    auto gap = gaps_to_fill.begin();
     for (const auto& [column, value] : changes) {
+      for (; gap != gaps_to_fill.end() && gap->after < column; ++gap) {
+        copy_until(std::max(copied, cursor.cells[gap->after].end()));
+        for (std::size_t zero = 0; zero < gap->columns; ++zero) copy += {separator, '0'};
+      }
       if (column >= names.size()) {
         copy_until(std::max(copied, cursor.cells[names.size() - 1].end()));
         copy += separator;

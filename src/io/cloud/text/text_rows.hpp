@@ -3,17 +3,9 @@
 /// Lines of cells, as text clouds and PCD have.
 
 #include "cloud/point_table.hpp"
+#include "cloud/text/cells.hpp"
 
 namespace terracut {
-
-/// Removes and returns the next line, without its ending.
-std::string_view take_line(std::string_view& text);
-
-/// Splits at a separator that is outside quotes, or at runs of blanks for ' '. Cells lose the blanks around them.
-void split_cells(std::string_view line, char separator, std::vector<std::string_view>& cells);
-
-/// Takes quotes and a decimal comma. An empty cell is NaN, and anything else that is no number is nothing.
-std::optional<double> number_in_cell(std::string_view cell);
 
 struct TextRows {
   std::string_view body;
@@ -25,6 +17,12 @@ struct TextRows {
   /// Lines that hold no point, beyond blank ones and comments.
   std::string_view repeated_header;
   bool has_count_lines = false;
+  /// Columns that a format expects and these rows lack. They are written as zeros before any field is added, which
+  /// would otherwise be taken for one of them.
+  struct Gap {
+    std::size_t after, columns;
+  };
+  std::vector<Gap> gaps;
 
   /// Checks the shape of every row, and any stated counts.
   std::size_t count() const;
