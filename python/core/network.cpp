@@ -1,8 +1,7 @@
 #include "bridge.hpp"
-#include "terracut/cut/graph_cut.hpp"
-#include "terracut/cut/grid_cut.hpp"
 #include "terracut/cut/real_problem.hpp"
 #include "terracut/io/model_file.hpp"
+#include "terracut/network/inference.hpp"
 #include "terracut/network/relaxation.hpp"
 
 namespace terracut::python {
@@ -53,13 +52,8 @@ nb::object grid_cut(const Matrix& source, const Matrix& sink, const Matrix& righ
   Sides sides;
   {
     const nb::gil_scoped_release release;
-    // Fresh memory would cost more than the cut.
-    thread_local GridProblem problem;
-    thread_local GridCut cut;
-    round_problem({source.shape(1), source.shape(0), rows_of(source), rows_of(sink), rows_of(right), rows_of(left),
-                   rows_of(down), rows_of(up)},
-                  problem);
-    sides = cut.solve(problem);
+    sides = minimum_cut(RealGrid{source.shape(1), source.shape(0), rows_of(source), rows_of(sink), rows_of(right),
+                                 rows_of(left), rows_of(down), rows_of(up)});
   }
   return array_of<std::uint8_t>(std::move(sides));
 }
@@ -69,12 +63,12 @@ nb::object graph_cut(const Matrix& source, const Matrix& sink, const Packed<int>
   Sides sides;
   {
     const nb::gil_scoped_release release;
-    sides = GraphCut().solve(round_problem(RealGraph{source.shape(1),
-                                                     {edges.data(), edges.size()},
-                                                     rows_of(source),
-                                                     rows_of(sink),
-                                                     rows_of(forward),
-                                                     rows_of(backward)}));
+    sides = minimum_cut(RealGraph{source.shape(1),
+                                  {edges.data(), edges.size()},
+                                  rows_of(source),
+                                  rows_of(sink),
+                                  rows_of(forward),
+                                  rows_of(backward)});
   }
   return array_of<std::uint8_t>(std::move(sides));
 }

@@ -9,15 +9,16 @@
 namespace terracut {
 namespace {
 
-struct StoredArc {
-  int head;
-  std::uint32_t reverse;
-  Capacity capacity;
-};
-
+template <class FlowType, class ExcessType>
 struct ResidualGraph {
   using Arc = std::uint32_t;
-  using Excess = std::int64_t;
+  using Flow = FlowType;
+  using Excess = ExcessType;
+  struct StoredArc {
+    int head;
+    Arc reverse;
+    Flow capacity;
+  };
 
   Excess* excesses;
   const Arc* first;
@@ -28,56 +29,82 @@ struct ResidualGraph {
   Arc end_arc(int node) const { return first[node + 1]; }
   int head(int /*node*/, Arc arc) const { return arcs[arc].head; }
   Arc reverse(Arc arc) const { return arcs[arc].reverse; }
-  Capacity& capacity(int /*node*/, Arc arc) const { return arcs[arc].capacity; }
+  Flow& capacity(int /*node*/, Arc arc) const { return arcs[arc].capacity; }
 };
 
-void validate(const GraphProblem& problem) {
+template <class Problem, class Flow, class Excess>
+void validate(const Problem& problem, Flow max_capacity, Excess max_excess) {
   const std::size_t nodes = problem.excess.size();
   require(nodes <= kMaxCutNodes && problem.edges.size() <= 4 * kMaxCutNodes, "the graph is too large to cut");
-  for (const std::int64_t excess : problem.excess) {
-    require(excess >= -kMaxExcess && excess <= kMaxExcess, "an excess of {} is beyond 2^40", excess);
+  for (const Excess excess : problem.excess) {
+    require(excess >= -max_excess && excess <= max_excess, "an excess of {} is beyond {}", excess, max_excess);
   }
-  for (const GraphProblem::Edge& edge : problem.edges) {
+  for (const auto& edge : problem.edges) {
     require(static_cast<std::size_t>(edge.from) < nodes && static_cast<std::size_t>(edge.to) < nodes,
             "an edge joins nodes {} and {}, but there are {}", edge.from, edge.to, nodes);
-    require(std::min(edge.forward, edge.backward) >= 0 && std::max(edge.forward, edge.backward) <= kMaxCapacity,
-            "capacities must lie between 0 and {}", kMaxCapacity);
+    require(edge.forward >= 0 && edge.backward >= 0 && std::max(edge.forward, edge.backward) <= max_capacity,
+            "capacities must lie between 0 and {}", max_capacity);
   }
 }
 
-}  // namespace
+template <class Flow, class Excess>
+class Solver {
+ public:
+  template <class Problem>
+  const Sides& solve(const Problem& problem) {
+    load(problem);
+    const int nodes = static_cast<int>(excess_.size());
+    search_.reset(nodes);
+    std::int8_t* forests = search_.forests();
+    for (int node = 0; node < nodes; ++node) {
+      forests[node] = static_cast<std::int8_t>((excess_[node] > 0) - (excess_[node] < 0));
+      if (forests[node] > 0) search_.activate(node);
+    }
+    search_.run({excess_.data(), first_.data(), arcs_.data()});
 
-struct GraphCut::Memory {
-  std::vector<std::int64_t> excess;
-  std::vector<std::uint32_t> first, filled;
-  std::vector<StoredArc> arcs;
-  PathSearch<ResidualGraph> search;
-  Sides sides;
+    sides_.resize(nodes);
+    std::transform(forests, forests + nodes, sides_.begin(), [](std::int8_t forest) { return forest > 0; });
+    return sides_;
+  }
+
+ private:
+  using Residual = ResidualGraph<Flow, Excess>;
 
   /// Sorts arcs by their tail. On the way, opposite excess at the two ends of an edge cancels as far as it can.
-  void load(const GraphProblem& problem) {
-    excess = problem.excess;
-    first.assign(excess.size() + 1, 0);
-    for (const GraphProblem::Edge& edge : problem.edges) {
-      ++first[edge.from + 1];
-      ++first[edge.to + 1];
+  template <class Problem>
+  void load(const Problem& problem) {
+    excess_ = problem.excess;
+    first_.assign(excess_.size() + 1, 0);
+    for (const auto& edge : problem.edges) {
+      ++first_[edge.from + 1];
+      ++first_[edge.to + 1];
     }
-    std::partial_sum(first.begin(), first.end(), first.begin());
-    filled = first;
-    arcs.resize(first.back());
+    std::partial_sum(first_.begin(), first_.end(), first_.begin());
+    filled_ = first_;
+    arcs_.resize(first_.back());
     for (const auto& [from, to, forward, backward] : problem.edges) {
-      const std::int64_t along = std::clamp<std::int64_t>(std::min(excess[from], -excess[to]), 0, forward);
-      const std::int64_t against = std::clamp<std::int64_t>(std::min(excess[to], -excess[from]), 0, backward);
-      const auto flow = static_cast<Capacity>(along - against);
-      excess[from] -= flow;
-      excess[to] += flow;
-      const std::uint32_t out = filled[from]++;
-      const std::uint32_t back = filled[to]++;
-      arcs[out] = {to, back, forward - flow};
-      arcs[back] = {from, out, backward + flow};
+      const auto along = std::clamp<Excess>(std::min(excess_[from], -excess_[to]), 0, forward);
+      const auto against = std::clamp<Excess>(std::min(excess_[to], -excess_[from]), 0, backward);
+      const auto flow = static_cast<Flow>(along - against);
+      excess_[from] -= flow;
+      excess_[to] += flow;
+      const std::uint32_t out = filled_[from]++;
+      const std::uint32_t back = filled_[to]++;
+      arcs_[out] = {to, back, forward - flow};
+      arcs_[back] = {from, out, backward + flow};
     }
   }
+
+  std::vector<Excess> excess_;
+  std::vector<std::uint32_t> first_, filled_;
+  std::vector<typename Residual::StoredArc> arcs_;
+  PathSearch<Residual> search_;
+  Sides sides_;
 };
+
+}  // namespace
+
+struct GraphCut::Memory : Solver<Capacity, std::int64_t> {};
 
 GraphCut::GraphCut() : memory_(std::make_unique<Memory>()) {}
 GraphCut::~GraphCut() = default;
@@ -85,22 +112,14 @@ GraphCut::GraphCut(GraphCut&&) noexcept = default;
 GraphCut& GraphCut::operator=(GraphCut&&) noexcept = default;
 
 const Sides& GraphCut::solve(const GraphProblem& problem) {
-  validate(problem);
-  Memory& memory = *memory_;
-  memory.load(problem);
+  validate(problem, kMaxCapacity, kMaxExcess);
+  return memory_->solve(problem);
+}
 
-  const int nodes = static_cast<int>(memory.excess.size());
-  memory.search.reset(nodes);
-  std::int8_t* forests = memory.search.forests();
-  for (int node = 0; node < nodes; ++node) {
-    forests[node] = static_cast<std::int8_t>((memory.excess[node] > 0) - (memory.excess[node] < 0));
-    if (forests[node] > 0) memory.search.activate(node);
-  }
-  memory.search.run({memory.excess.data(), memory.first.data(), memory.arcs.data()});
-
-  memory.sides.resize(nodes);
-  std::transform(forests, forests + nodes, memory.sides.begin(), [](std::int8_t forest) { return forest > 0; });
-  return memory.sides;
+Sides cut_in_doubles(const DoubleGraphProblem& problem) {
+  constexpr double kLargest = 1e301;  // Sums of a few stay finite.
+  validate(problem, kLargest, kLargest);
+  return Solver<double, double>().solve(problem);
 }
 
 }  // namespace terracut

@@ -14,7 +14,7 @@ namespace terracut {
 /// the other.
 ///
 /// `Residual` is a residual graph, passed by value:
-///   types Arc and Excess; excess(node);
+///   types Arc, Flow and Excess; excess(node);
 ///   first_arc(node), end_arc(node): the node's arcs;
 ///   head(node, arc); reverse(arc): the opposite arc, as one of the head's;
 ///   capacity(node, arc): a reference to what is left of it.
@@ -22,6 +22,7 @@ template <class Residual>
 class PathSearch {
  public:
   using Arc = typename Residual::Arc;
+  using Flow = typename Residual::Flow;
   enum Forest : std::int8_t { kSink = -1, kFree = 0, kSource = 1 };
 
   /// Makes room for `nodes`. The caller then sets each one's forest to the sign of its excess, may link others to
@@ -73,12 +74,12 @@ class PathSearch {
 
   /// What is left for a forest to extend from `node` over `arc`. Flow runs towards a sink forest's roots.
   template <Forest kSide>
-  static Capacity& outward(const Residual& graph, int node, Arc arc) {
+  static Flow& outward(const Residual& graph, int node, Arc arc) {
     return kSide == kSource ? graph.capacity(node, arc) : graph.capacity(graph.head(node, arc), graph.reverse(arc));
   }
 
   template <Forest kSide>
-  static Capacity& inward(const Residual& graph, int node, Arc arc) {
+  static Flow& inward(const Residual& graph, int node, Arc arc) {
     return outward<static_cast<Forest>(-kSide)>(graph, node, arc);
   }
 
@@ -102,8 +103,7 @@ class PathSearch {
 
   void augment(const Residual& graph, int tail, Arc bridge) {
     const int head = graph.head(tail, bridge);
-    const Capacity flow =
-        bottleneck<kSink>(graph, head, bottleneck<kSource>(graph, tail, graph.capacity(tail, bridge)));
+    const Flow flow = bottleneck<kSink>(graph, head, bottleneck<kSource>(graph, tail, graph.capacity(tail, bridge)));
     graph.capacity(tail, bridge) -= flow;
     graph.capacity(head, graph.reverse(bridge)) += flow;
     if (++now_ == 0) {
@@ -117,23 +117,23 @@ class PathSearch {
   }
 
   template <Forest kSide>
-  Capacity bottleneck(const Residual& graph, int node, Capacity flow) const {
+  Flow bottleneck(const Residual& graph, int node, Flow flow) const {
     for (Arc arc = parent_[node]; arc != kRoot; arc = parent_[node]) {
       flow = std::min(flow, inward<kSide>(graph, node, arc));
       node = graph.head(node, arc);
     }
-    return static_cast<Capacity>(std::min<typename Residual::Excess>(flow, kSide * graph.excess(node)));
+    return static_cast<Flow>(std::min<typename Residual::Excess>(flow, int{kSide} * graph.excess(node)));
   }
 
   /// Sends flow between `node` and its root, and orphans each node whose link it uses up.
   template <Forest kSide>
-  void carry(const Residual& graph, int node, Capacity flow) {
+  void carry(const Residual& graph, int node, Flow flow) {
     for (Arc arc = parent_[node]; arc != kRoot; arc = parent_[node]) {
       outward<kSide>(graph, node, arc) += flow;
       if ((inward<kSide>(graph, node, arc) -= flow) == 0) orphan(node);
       node = graph.head(node, arc);
     }
-    if ((graph.excess(node) -= kSide * flow) == 0) orphan(node);
+    if ((graph.excess(node) -= int{kSide} * flow) == 0) orphan(node);
     // Those nearest the root go first: mending them mends the way for the others.
     std::reverse(orphans_.begin(), orphans_.end());
   }

@@ -13,6 +13,7 @@ namespace terracut {
 /// above and below. Padding has no excess and no capacity, so nothing needs to check for the border.
 struct ResidualGrid {
   using Arc = std::uint8_t;
+  using Flow = Capacity;
   using Excess = Capacity;
   enum Plane : Arc { kRight, kLeft, kDown, kUp, kExcess, kPlanes };
 

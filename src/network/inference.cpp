@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "hard_constraints.hpp"
 #include "terracut/base/error.hpp"
 
 namespace terracut {
@@ -13,9 +14,9 @@ constexpr int kMaxRounds = 8;
 constexpr std::size_t kSettled = 20;
 
 /// Turns potentials into whole capacities of up to 22 bits. A power of two adds no rounding of its own.
-float capacity_scale(const Graph& graph, const Potentials& potentials) {
+float capacity_scale(float largest) {
   int exponent = 0;
-  std::frexp(std::max(check_potentials(graph, potentials), 1e-20F), &exponent);
+  std::frexp(std::max(largest, 1e-20F), &exponent);
   return std::ldexp(1.0F, 22 - exponent);
 }
 
@@ -46,11 +47,7 @@ void add_edges(const float* rewards, float scale, int count, int step, Capacity*
   for (int i = 0; i < count; ++i) excess[i + step] += SplitEdge(rewards[2 * i], rewards[2 * i + 1], scale).excess;
 }
 
-}  // namespace
-
-void make_grid_problem(const Graph& grid, const Potentials& potentials, GridProblem& problem) {
-  require(grid.grid_width() > 0 && potentials.classes == 2, "the grid cut takes two classes on a grid");
-  const float scale = capacity_scale(grid, potentials);
+void round_grid(const Graph& grid, const Potentials& potentials, float scale, GridProblem& problem) {
   const int nodes = static_cast<int>(grid.nodes());
   const int width = grid.grid_width();
   problem.reset(width, nodes / width);
@@ -65,25 +62,35 @@ void make_grid_problem(const Graph& grid, const Potentials& potentials, GridProb
   add_edges(rewards, scale, nodes - width, width, problem.down.data(), problem.up.data(), excess);
 }
 
+}  // namespace
+
+void make_grid_problem(const Graph& grid, const Potentials& potentials, GridProblem& problem) {
+  require(grid.grid_width() > 0 && potentials.classes == 2, "the grid cut takes two classes on a grid");
+  round_grid(grid, potentials, capacity_scale(check_potentials(grid, potentials)), problem);
+}
+
 Labels best_labels(const Graph& graph, const Potentials& potentials) {
   thread_local Inference inference;
   return inference.best_labels(graph, potentials);
 }
 
 Labels Inference::best_labels(const Graph& graph, const Potentials& potentials, const Progress& progress) {
-  return graph.grid_width() > 0 && potentials.classes == 2 ? cut_grid(graph, potentials)
-                                                           : expand_all(graph, potentials, progress);
+  const float largest = check_potentials(graph, potentials);
+  if (has_hard_constraints(potentials, largest))
+    return best_labels_in_doubles(graph, potentials, potentials.classes == 2 ? 1 : kMaxRounds, progress);
+  const float scale = capacity_scale(largest);
+  return graph.grid_width() > 0 && potentials.classes == 2 ? cut_grid(graph, potentials, scale)
+                                                           : expand_all(graph, potentials, scale, progress);
 }
 
-Labels Inference::cut_grid(const Graph& graph, const Potentials& potentials) {
-  make_grid_problem(graph, potentials, grid_problem_);
+Labels Inference::cut_grid(const Graph& graph, const Potentials& potentials, float scale) {
+  round_grid(graph, potentials, scale, grid_problem_);
   Labels labels = grid_cut_.solve(grid_problem_);
   for (Label& label : labels) label ^= 1U;
   return labels;
 }
 
-Labels Inference::expand_all(const Graph& graph, const Potentials& potentials, const Progress& progress) {
-  const float scale = capacity_scale(graph, potentials);
+Labels Inference::expand_all(const Graph& graph, const Potentials& potentials, float scale, const Progress& progress) {
   const std::size_t classes = potentials.classes;
   Labels labels = best_of_each(potentials.classes, potentials.scores);
   if (graph.edges().empty()) return labels;

@@ -85,3 +85,38 @@ def test_training_learns_what_edges_add(hidden):
 def test_bad_weights_and_shapes_raise(mistake):
     with pytest.raises(terracut.ArgumentError):
         mistake(np.ones((3, 3)))
+
+
+@pytest.mark.parametrize("huge", [1e6, 1e9, 1e25])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_hard_constraint_leaves_the_other_labels_alone(huge: float, classes: int) -> None:
+    truth = np.kron(np.random.default_rng(3).integers(0, classes, (5, 5)), np.ones((8, 8), int))
+    scores = np.random.default_rng(4).normal(0, 1, (40, 40, classes)) + np.eye(classes)[truth]
+
+    def labels(score: float = 0, reward: float = 0.5, noise: float = 1) -> np.ndarray:
+        changed, rewards = noise * scores, np.full(len(terracut.grid_edges(40, 40)), 0.5)
+        changed[:2, :, 1] -= score
+        changed[-1, :, 0] -= score
+        rewards[::50] = reward
+        return terracut.best_labels(changed, rewards)
+
+    # Expansion moves from another start may end in another local best.
+    agreement = 1 if classes == 2 else 0.95
+    assert np.mean(labels(score=huge) == labels(score=30)) >= agreement
+    assert np.mean(labels(reward=huge) == labels(reward=30)) >= agreement
+    assert np.mean(labels(score=huge, reward=huge) == labels(score=30, reward=30)) >= agreement
+    if classes == 2:
+        assert np.array_equal(labels(score=huge, noise=0), labels(score=30, noise=0))
+
+
+@pytest.mark.parametrize("huge", [1e7, 1e12, 1e200])
+def test_a_huge_edge_leaves_the_rest_of_a_cut_alone(huge: float) -> None:
+    source, sink, right, down = np.random.default_rng(5).uniform(0, 1, (4, 50, 50)) * [[[2]], [[2]], [[1]], [[1]]]
+    right[7, 7] = 100
+    expected = terracut.grid_cut(source, sink, right, down)
+    assert 0.1 < expected.mean() < 0.9
+    right[7, 7] = huge
+    assert np.array_equal(terracut.grid_cut(source, sink, right, down), expected)
+    arcs = np.r_[right[:, :-1].ravel(), down[:-1].ravel()]
+    sides = terracut.minimum_cut(source.ravel(), sink.ravel(), terracut.grid_edges(50, 50), arcs)
+    assert np.array_equal(sides, expected.ravel())

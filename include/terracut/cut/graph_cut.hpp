@@ -22,4 +22,7 @@ class GraphCut {
   std::unique_ptr<Memory> memory_;
 };
 
+/// Exact but for the rounding of sums. Throws as GraphCut does.
+Sides cut_in_doubles(const DoubleGraphProblem& problem);
+
 }  // namespace terracut

@@ -49,6 +49,18 @@ struct GraphProblem {
   std::vector<Edge> edges;
 };
 
+/// The same in doubles, for capacities whose sizes lie too far apart for whole numbers.
+struct DoubleGraphProblem {
+  struct Edge {
+    std::int32_t from;
+    std::int32_t to;
+    double forward;
+    double backward;
+  };
+  std::vector<double> excess;
+  std::vector<Edge> edges;
+};
+
 /// 1 for each node on the source side, 0 for the others.
 using Sides = std::vector<std::uint8_t>;
 

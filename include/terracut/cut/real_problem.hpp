@@ -33,6 +33,12 @@ struct RealGraph {
 
 /// These throw ArgumentError for a capacity that is not a number, or is beyond 1e300, and for a negative arc.
 /// Terminal capacities may be negative, since only their difference counts.
+/// They round the problem and cut it. Where a few arcs are so large that rounding would erase the rest, as when they
+/// stand for hard constraints, they cut in doubles instead, which takes several times as long.
+Sides minimum_cut(const RealGrid& grid);
+Sides minimum_cut(const RealGraph& graph);
+
+/// The rounding alone, whatever it erases.
 void round_problem(const RealGrid& grid, GridProblem& problem);
 GraphProblem round_problem(const RealGraph& graph);
 

@@ -10,14 +10,15 @@ namespace terracut {
 /// Finds the best labelling by minimum cuts. It keeps its memory between calls, and serves one thread.
 ///
 /// With two classes the result is exact, up to rounding potentials to 22 bits. With more it makes expansion moves
-/// (Boykov, Veksler and Zabih, 2001): each cut lets any set of nodes change to one class.
+/// (Boykov, Veksler and Zabih, 2001): each cut lets any set of nodes change to one class. Huge values that stand for
+/// hard constraints are noticed, and then it works in doubles, more slowly.
 class Inference {
  public:
   Labels best_labels(const Graph& graph, const Potentials& potentials, const Progress& progress = {});
 
  private:
-  Labels cut_grid(const Graph& graph, const Potentials& potentials);
-  Labels expand_all(const Graph& graph, const Potentials& potentials, const Progress& progress);
+  Labels cut_grid(const Graph& graph, const Potentials& potentials, float scale);
+  Labels expand_all(const Graph& graph, const Potentials& potentials, float scale, const Progress& progress);
   void find_movers(const Graph& graph, const Potentials& potentials, const Labels& labels, Label target);
   std::size_t expand(const Graph& graph, const Potentials& potentials, float scale, Label target, Labels& labels);
 
