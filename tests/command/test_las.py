@@ -19,11 +19,10 @@ def record(user: bytes, number: int, payload: bytes, extended: bool = False) -> 
     return struct.pack("<H16sHQ32s" if extended else "<H16sHH32s", 0, user, number, len(payload), b"") + payload
 
 
-def bare_las(scans: Path, count: int) -> tuple[bytearray, np.ndarray[Any, Any]]:
+def bare_las(count: int) -> tuple[bytearray, np.ndarray[Any, Any]]:
     """The header and the rows of point format 6, with no records."""
-    columns = columns_of(scans / "truth.ply", count)
     las = laspy.create(point_format=6, file_version="1.4")
-    las.x, las.y, las.z = (columns[axis] for axis in "xyz")
+    las.x, las.y, las.z = np.random.default_rng(0).uniform(0, [30, 30, 1], (count, 3)).T
     las.gps_time = np.arange(count)
     out = io.BytesIO()
     las.write(out)
@@ -32,9 +31,9 @@ def bare_las(scans: Path, count: int) -> tuple[bytearray, np.ndarray[Any, Any]]:
     )
 
 
-def write_copc(path: Path, scans: Path, sizes: list[int], chunk_size: int = 2**32 - 1) -> Path:
+def write_copc(path: Path, sizes: list[int], chunk_size: int = 2**32 - 1) -> Path:
     """A root node, and a page of its own with its descendants. Each has one chunk."""
-    header, rows = bare_las(scans, sum(sizes))
+    header, rows = bare_las(sum(sizes))
     codec = lazrs.LazVlr.new_for_compression(6, 0, True)
     stated = bytearray(codec.record_data())
     struct.pack_into("<I", stated, 12, chunk_size)
@@ -76,7 +75,7 @@ def points_by_index(path: Path, level: int | None = None) -> Any:
 
 @pytest.mark.parametrize("sizes", [[60_000, 1, 2, 2, 3, 9000], [*range(1, 60), *[7] * 300, 500]], ids=["few", "many"])
 def test_copc_stays_copc(scans: Path, tmp_path: Path, sizes: list[int]) -> None:
-    source = write_copc(tmp_path / "a.copc.laz", scans, sizes)
+    source = write_copc(tmp_path / "a.copc.laz", sizes)
     summary = classify(scans, source, tmp_path / "out", "--confidence")
     assert not any("COPC" in warning for warning in summary["files"][0]["warnings"])
     result = tmp_path / "out" / source.name
@@ -90,12 +89,12 @@ def test_copc_stays_copc(scans: Path, tmp_path: Path, sizes: list[int]) -> None:
 
 def test_a_chunk_size_of_zero_means_that_they_vary(scans: Path, tmp_path: Path) -> None:
     for name, size in (("zero.laz", 0), ("usual.laz", 2**32 - 1)):
-        classify(scans, write_copc(tmp_path / name, scans, [900, 40, 2000], size), tmp_path / "out")
+        classify(scans, write_copc(tmp_path / name, [900, 40, 2000], size), tmp_path / "out")
     assert (tmp_path / "out" / "zero.laz").read_bytes() == (tmp_path / "out" / "usual.laz").read_bytes()
 
 
 def test_a_copc_index_that_fits_nothing_is_named(scans: Path, tmp_path: Path) -> None:
-    source = write_copc(tmp_path / "a.laz", scans, [900, 40, 2000])
+    source = write_copc(tmp_path / "a.laz", [900, 40, 2000])
     source.write_bytes(source.read_bytes()[:-16] + struct.pack("<Qii", 999, 1, 2000))
     assert "COPC index" in classify(scans, source, tmp_path / "out")["files"][0]["warnings"][0]
     assert np.array_equal(laspy.read(tmp_path / "out" / "a.laz").X, laspy.read(source).X)
@@ -112,8 +111,8 @@ def descriptor(kind: int, name: bytes, no_data: int | None = None) -> bytes:
     return struct.pack("<2xBB32s4xq144x", kind, no_data is not None, name, no_data or 0)
 
 
-def write_extra_bytes(path: Path, scans: Path, records: list[bytes], extra: np.ndarray[Any, Any]) -> Path:
-    header, rows = bare_las(scans, len(extra))
+def write_extra_bytes(path: Path, records: list[bytes], extra: np.ndarray[Any, Any]) -> Path:
+    header, rows = bare_las(len(extra))
     front = b"".join(record(b"LASF_Spec", 4, payload) for payload in records)
     struct.pack_into("<IIBH", header, 96, HEADER_BYTES + len(front), len(records), 6, 30 + extra.shape[1])
     path.write_bytes(header + front + np.c_[rows, extra.astype("u1")].tobytes())
@@ -125,7 +124,7 @@ DEVIATION, ECHO = descriptor(3, b"Deviation"), descriptor(1, b"Echo")
 
 @pytest.mark.parametrize("records", [[DEVIATION, ECHO], [DEVIATION, DEVIATION + ECHO]], ids=["split", "repeated"])
 def test_several_records_of_extra_bytes_become_one(scans: Path, tmp_path: Path, records: list[bytes]) -> None:
-    source = write_extra_bytes(tmp_path / "a.las", scans, records, np.tile([1, 1, 9], (3000, 1)))
+    source = write_extra_bytes(tmp_path / "a.las", records, np.tile([1, 1, 9], (3000, 1)))
     assert terracut("info", source)["fields"][-2:] == ["Deviation", "Echo"]
     classify(scans, source, tmp_path / "out", "--confidence")
     result = laspy.read(tmp_path / "out" / "a.las")
@@ -136,9 +135,9 @@ def test_several_records_of_extra_bytes_become_one(scans: Path, tmp_path: Path, 
 
 def test_no_data_in_extra_bytes_is_no_label(scans: Path, tmp_path: Path) -> None:
     labels = np.resize([5, 6, 255], (3000, 1))
-    source = write_extra_bytes(tmp_path / "a.las", scans, [descriptor(1, b"label", no_data=255)], labels)
+    source = write_extra_bytes(tmp_path / "a.las", [descriptor(1, b"label", no_data=255)], labels)
     assert terracut("info", source)["labels"] == {"none": 1000, "5": 1000, "6": 1000}
-    source = write_extra_bytes(tmp_path / "b.las", scans, [descriptor(1, b"label", no_data=1)], labels)
+    source = write_extra_bytes(tmp_path / "b.las", [descriptor(1, b"label", no_data=1)], labels)
     assert "no data" in classify(scans, source, tmp_path / "out", status=1)["failures"][0]
 
 

@@ -7,6 +7,7 @@
 
 #include "cloud/cloud_parts.hpp"
 #include "cloud/field_names.hpp"
+#include "image/orientation.hpp"
 #include "terracut/camera/segmenter.hpp"
 #include "terracut/cloud/classifier.hpp"
 #include "terracut/io/calibration_file.hpp"
@@ -59,11 +60,13 @@ const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
      [](std::string_view bytes) {
        read_and_write(bytes, [&](std::string_view text) { return parse_text_cloud(text, bytes.size() % 2 == 0); });
      }},
-    // The smaller parsers of clouds share one target.
+    // The smaller parsers share one target.
     {"crs",
      [](std::string_view bytes) {
        Crs::from_wkt(bytes);
-       Crs::from_geo_keys(bytes, bytes);
+       Crs::from_geo_keys(bytes, bytes, bytes).geo_keys();
+       orientation_in_exif(jpeg_exif(bytes));
+       orientation_in_exif(bytes);
        const std::size_t points = bytes.size() / 20;
        if (bytes.starts_with('K'))
          read_and_write(
@@ -75,7 +78,7 @@ const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
        const std::size_t split = bytes.find('\f');
        std::vector<std::string> texts = {std::string(bytes.substr(0, split))};
        if (split != std::string_view::npos) texts.emplace_back(bytes.substr(split + 1));
-       parse_calibration(texts);
+       parse_calibration(texts, {.needs_baseline = bytes.size() % 2 == 0});
      }},
     {"model", use_model},
 };

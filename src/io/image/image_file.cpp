@@ -1,6 +1,6 @@
 #include "terracut/io/image_file.hpp"
 
-#include <opencv2/imgproc.hpp>
+#include <opencv2/core.hpp>
 
 #include "files/mapped_file.hpp"
 #include "image/codecs.hpp"
@@ -8,30 +8,6 @@
 
 namespace terracut {
 namespace {
-
-/// Negative if none is needed.
-int conversion_for(std::string_view encoding, int channels) {
-  // OpenCV names a Bayer pattern by its second row.
-  constexpr std::tuple<std::string_view, int, int> kConversions[] = {{"rgb", 3, cv::COLOR_RGB2BGR},
-                                                                     {"rgb", 4, cv::COLOR_RGBA2BGR},
-                                                                     {"", 4, cv::COLOR_BGRA2BGR},
-                                                                     {"bayer_rggb", 1, cv::COLOR_BayerBG2BGR},
-                                                                     {"bayer_bggr", 1, cv::COLOR_BayerRG2BGR},
-                                                                     {"bayer_gbrg", 1, cv::COLOR_BayerGR2BGR},
-                                                                     {"bayer_grbg", 1, cv::COLOR_BayerGB2BGR},
-                                                                     {"yuv422_yuy2", 2, cv::COLOR_YUV2BGR_YUY2},
-                                                                     {"yuyv", 2, cv::COLOR_YUV2BGR_YUY2},
-                                                                     {"yuv422", 2, cv::COLOR_YUV2BGR_UYVY},
-                                                                     {"uyvy", 2, cv::COLOR_YUV2BGR_UYVY}};
-  for (const auto& [name, its_channels, conversion] : kConversions) {
-    if (encoding.starts_with(name) && channels == its_channels) return conversion;
-  }
-  const auto names_it = [&](std::string_view name) { return encoding.starts_with(name); };
-  if ((channels == 1 || channels == 3) &&
-      std::ranges::any_of(std::array{"bgr", "rgb", "mono", "8UC", "16UC"}, names_it))
-    return -1;
-  throw InputError("an image of {} channels in the encoding '{}' is not supported", channels, encoding);
-}
 
 cv::Mat read_any(const Path& path, bool indices) {
   return about_file(path, [&] {
@@ -69,26 +45,6 @@ cv::Mat decode_image(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xD8")) return decode_jpeg(bytes);
   if (bytes.starts_with("\x89PNG")) return decode_png(bytes, false);
   throw InputError("{}", bytes.empty() ? "the file is empty" : "this is not a JPEG, PNG or TIFF image");
-}
-
-cv::Mat read_picture(const Path& path) {
-  return about_file(path, [&] { return picture_in(read_image(path)); });
-}
-
-cv::Mat picture_in(const cv::Mat& original, std::string_view encoding) {
-  cv::Mat image = original;
-  if (image.depth() == CV_32F) throw InputError("a picture must have 8 or 16 bits, not floats");
-  if (image.depth() == CV_16U) {
-    // Cameras with 10 or 12 bits leave the top ones empty.
-    const double brightest = cv::norm(image, cv::NORM_INF);
-    image.convertTo(image, CV_8U, 255.0 / (brightest < 1024 ? 1023 : brightest < 4096 ? 4095 : 65535));
-  }
-  const int conversion = conversion_for(encoding, image.channels());
-  if (conversion < 0) return image;
-  if (image.channels() == 2 && image.cols % 2 != 0) throw InputError("a YUV image must have an even width");
-  cv::Mat converted;
-  cv::cvtColor(image, converted, conversion);
-  return converted;
 }
 
 cv::Mat1b read_labels(const Path& path) {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "image/codecs.hpp"
+#include "image/orientation.hpp"
 #include "terracut/io/image_file.hpp"
 
 namespace terracut {
@@ -25,7 +26,7 @@ cv::Mat decode_jpeg(std::string_view bytes) {
   // A file that is cut short only gives a warning, and its missing part would come out grey.
   check(tjDecompress2(handle.get(), data, bytes.size(), image.data, width, 0, height, grey ? TJPF_GRAY : TJPF_BGR,
                       TJFLAG_STOPONWARNING | TJFLAG_LIMITSCANS));
-  return image;
+  return turned_upright(image, orientation_in_exif(jpeg_exif(bytes)));
 }
 
 std::string encode_jpeg(const cv::Mat3b& image, int quality) {

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "image/codecs.hpp"
+#include "image/orientation.hpp"
 #include "terracut/io/image_file.hpp"
 
 namespace terracut {
@@ -95,7 +96,10 @@ cv::Mat decode_png(std::string_view bytes, bool indices) {
       allocate_image(png_get_image_width(png, info), png_get_image_height(png, info),
                      CV_MAKETYPE(png_get_bit_depth(png, info) == 16 ? CV_16U : CV_8U, png_get_channels(png, info)));
   png_read_image(png, rows_of(image).data());
-  return image;
+  png_uint_32 size = 0;
+  png_bytep exif = nullptr;
+  png_get_eXIf_1(png, info, &size, &exif);
+  return turned_upright(image, orientation_in_exif({reinterpret_cast<const char*>(exif), size}));
 }
 
 bool is_our_png(const Path& path) { return read_file(path, 64).find(kSignature) != std::string::npos; }

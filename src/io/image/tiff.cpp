@@ -4,6 +4,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "image/codecs.hpp"
+#include "image/orientation.hpp"
 
 namespace terracut {
 namespace {
@@ -36,6 +37,32 @@ bool read_rows(TIFF* tiff, cv::Mat& image) {
   return true;
 }
 
+/// OpenCV's type for pixels that can be taken as they are, with all their bits. Otherwise negative.
+int plain_type_of(TIFF* tiff) {
+  const auto bits = field<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE);
+  const auto format = field<std::uint16_t>(tiff, TIFFTAG_SAMPLEFORMAT);
+  const auto channels = field<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL);
+  const auto meaning = field<std::uint16_t>(tiff, TIFFTAG_PHOTOMETRIC);
+  const bool grey = channels == 1 && meaning == PHOTOMETRIC_MINISBLACK;
+  const bool colour = (channels == 3 || channels == 4) && meaning == PHOTOMETRIC_RGB &&
+                      field<std::uint16_t>(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG;
+  if (grey && format == SAMPLEFORMAT_IEEEFP && bits == 32) return CV_32F;
+  if (grey && format == SAMPLEFORMAT_UINT && bits == 8) return CV_8U;
+  return (grey || colour) && format == SAMPLEFORMAT_UINT && bits == 16 ? CV_16UC(channels) : -1;
+}
+
+cv::Mat read_as_stored(TIFF* tiff, std::uint32_t width, std::uint32_t height) {
+  const int type = plain_type_of(tiff);
+  cv::Mat image = allocate_image(width, height, type >= 0 ? type : CV_8UC4);
+  // Asked for the file's own orientation, libtiff turns nothing. It could not turn all eight.
+  const auto orientation = field<std::uint16_t>(tiff, TIFFTAG_ORIENTATION);
+  if (type >= 0 ? !read_rows(tiff, image)
+                : TIFFReadRGBAImageOriented(tiff, width, height, image.ptr<std::uint32_t>(), orientation, 1) == 0)
+    throw InputError("the TIFF is damaged, or is neither a picture nor one channel of 16 bits or 32-bit floats");
+  if (image.channels() > 1) cv::cvtColor(image, image, image.channels() == 4 ? cv::COLOR_RGBA2BGR : cv::COLOR_RGB2BGR);
+  return image;
+}
+
 }  // namespace
 
 cv::Mat decode_tiff(const Path& path) {
@@ -46,27 +73,12 @@ cv::Mat decode_tiff(const Path& path) {
   if (tiff == nullptr) throw InputError("the TIFF is damaged");
   const auto width = field<std::uint32_t>(tiff, TIFFTAG_IMAGEWIDTH);
   const auto height = field<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH);
-  const auto bits = field<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE);
-  const auto format = field<std::uint16_t>(tiff, TIFFTAG_SAMPLEFORMAT);
   // libtiff fills all the memory that a header claims before it finds the data missing.
   const double claimed = 4.0 * width * height;
   if (claimed > 64e6 && claimed > 2000.0 * static_cast<double>(std::filesystem::file_size(path))) {
     throw InputError("the TIFF claims {}x{} pixels, far more than a file of its size holds", width, height);
   }
-  const bool plain = field<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL) == 1 &&
-                     field<std::uint16_t>(tiff, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISBLACK;
-  if (plain &&
-      (format == SAMPLEFORMAT_IEEEFP ? bits == 32 : format == SAMPLEFORMAT_UINT && (bits == 8 || bits == 16))) {
-    cv::Mat image = allocate_image(width, height, bits == 32 ? CV_32F : bits == 16 ? CV_16U : CV_8U);
-    if (!read_rows(tiff, image)) throw InputError("the TIFF is damaged");
-    return image;
-  }
-  cv::Mat image = allocate_image(width, height, CV_8UC4);
-  if (TIFFReadRGBAImageOriented(tiff, width, height, image.ptr<std::uint32_t>(), ORIENTATION_TOPLEFT, 1) == 0) {
-    throw InputError("the TIFF is damaged, or is neither a picture nor one channel of 16 bits or 32-bit floats");
-  }
-  cv::cvtColor(image, image, cv::COLOR_RGBA2BGR);
-  return image;
+  return turned_upright(read_as_stored(tiff, width, height), field<std::uint16_t>(tiff, TIFFTAG_ORIENTATION));
 }
 
 }  // namespace terracut

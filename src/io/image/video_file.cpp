@@ -79,16 +79,31 @@ class Ffmpeg {
   pid_t process_ = 0;
 };
 
+namespace {
+
+/// "file:" and the whitelist stop a name, or a playlist in disguise, from reaching the network. The rate replaces the
+/// video's own times, which ffmpeg would complain of where they vary, and "passthrough" gives each frame once.
+std::unique_ptr<Ffmpeg> start_decoding(const Path& path, const std::string& timing_option) {
+  return std::make_unique<Ffmpeg>(std::vector<std::string>{"-protocol_whitelist", "file", "-r", "25", "-i",
+                                                           "file:" + path.string(), timing_option, "passthrough", "-f",
+                                                           "image2pipe", "-pix_fmt", "rgb24", "-c:v", "ppm", "-"});
+}
+
+}  // namespace
+
 bool is_video_file(const Path& path) {
   constexpr std::string_view kExtensions[] = {".mp4", ".mkv", ".avi", ".mov", ".webm", ".m4v", ".mpg", ".mpeg"};
   return std::ranges::count(kExtensions, extension_of(path)) > 0;
 }
 
-// "file:" and the whitelist stop a name, or a playlist in disguise, from reaching the network.
-VideoReader::VideoReader(Path path)
-    : path_(std::move(path)),
-      ffmpeg_(new Ffmpeg({"-protocol_whitelist", "file", "-i", "file:" + path_.string(), "-vsync", "0", "-f",
-                          "image2pipe", "-pix_fmt", "rgb24", "-c:v", "ppm", "-"})) {}
+VideoReader::VideoReader(Path path) : path_(std::move(path)) {
+  // A recording is opened more than once, and ffmpeg would wait for ever on a pipe that nothing writes to.
+  if (!std::filesystem::is_regular_file(path_))
+    throw InputError(
+        "{}: {}", path_.string(),
+        std::filesystem::exists(path_) ? "a video must be a file, not a pipe or a device" : "no such file");
+  ffmpeg_ = start_decoding(path_, "-fps_mode");
+}
 
 VideoReader::~VideoReader() = default;
 
@@ -104,6 +119,10 @@ cv::Mat3b VideoReader::next() {
     }
   }
   const std::string complaint = std::exchange(ffmpeg_, nullptr)->finish();
+  if (complaint.starts_with("Unrecognized option 'fps_mode'")) {
+    ffmpeg_ = start_decoding(path_, "-vsync");  // Its name before ffmpeg 5.1, which is gone from 9.
+    return next();
+  }
   if (!complaint.empty()) throw InputError("{}: the video is damaged (ffmpeg: {})", path_.string(), complaint);
   return {};
 }
