@@ -144,6 +144,8 @@ def test_text_labels_are_replaced_in_place_and_can_teach(scans, corner, tmp_path
         ("a.csv", "0,1,2\n0.5,1.5,2.5\n", "number the columns"),
         ("a.csv", "Name,Easting,Northing,H,Height\n1,2,3,4,1.8\n", "'Height' and 'H'"),
         ("a.csv", "x,y,z\n5,2,3,1\n7,5,6,1\n", "line 2 has 4 values"),
+        ("a.csv", "id,x,y,z\n1,2,3,1,9\n2,5,6,1,9\n", "line 2 has 5 values"),
+        ("a.csv", "x,y,z\n1,0,3,9\n2,0,6,9\n", "line 2 has 4 values"),
         ("a.e57", "ASTM-E57", "pdal translate scan.e57"),
         ("a.txt", "2\n1\n" + "0 0 0\n" * 4 + "1 0 0 0\n" * 4 + "1 2 3 .5\n" * 2, "pdal translate scan.ptx"),
         ("a.pts", "3\n1 2 3\n4 5 6\n", "claims 3 points"),

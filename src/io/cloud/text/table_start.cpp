@@ -30,6 +30,8 @@ Cells take_cells(std::string_view& text, char separator) {
   return cells;
 }
 
+bool is_blank_line(std::string_view line) { return line.find_first_not_of(" \t,;") == std::string_view::npos; }
+
 bool has_coordinates_at(const Cells& cells, std::size_t first) {
   return cells.size() >= first + 3 && std::ranges::all_of(std::span(cells).subspan(first, 3), is_number);
 }
@@ -41,7 +43,7 @@ bool is_named_point(const Cells& cells) {
 }
 
 void skip_blank_lines(std::string_view& text) {
-  text.remove_prefix(std::min(text.find_first_not_of("\r\n"), text.size()));
+  for (std::string_view rest = text; !rest.empty() && is_blank_line(take_line(rest));) text = rest;
 }
 
 /// Rows that start at the front of the text. A title may end in three numbers, so named points must be two or more.
@@ -91,23 +93,25 @@ std::optional<TableStart> find_table_start(std::string_view text) {
     const bool within_header = headed && window.begin() < headed->body.begin();
     if (const std::optional<TableStart> header = header_at(window); header && !within_header) headed = placed(*header);
     const std::string_view line = take_line(window);
-    if (line.find_first_not_of(" \t,;") != std::string_view::npos) above = line;
+    if (!is_blank_line(line)) above = line;
   }
   return headed ? headed : named;
 }
 
-bool has_row_names(const TableStart& start, std::size_t headings) {
+bool has_row_names(const TableStart& start) {
+  const Headings headings = headings_in(start.header, start.separator);
   std::string_view rest = start.body;
   skip_blank_lines(rest);
   const Cells first = take_cells(rest, start.separator);
-  if (first.size() != headings + 1) return false;
-  // The header may instead lack its last name, so a name must stand out, or count the rows from 1.
+  if (first.size() != headings.size() + 1 || first[0].find_first_of("#/") == 0) return false;
+  // The header may instead lack its last name, so the first cell must be one that its first name cannot be meant for.
   const auto is_quoted = [](std::string_view cell) { return cell.starts_with('"'); };
-  if (!is_number(first[0]) || (is_quoted(first[0]) && !std::ranges::all_of(first, is_quoted)))
-    return first[0].find_first_of("#/") != 0;
+  if (is_quoted(first[0]) && is_number(first[0]) && !std::ranges::all_of(first, is_quoted)) return true;
+  if (std::ranges::min(axes_in(headings)) > 0) return false;
   skip_blank_lines(rest);
   const Cells second = take_cells(rest, start.separator);
-  return first[0] == "1" && !second.empty() && second[0] == "2";
+  const bool counts = first[0] == "1" && second.size() > 1 && second[0] == "2" && second[1] != first[1];
+  return counts || !number_in_cell(first[0]);
 }
 
 bool could_head(const TableStart& start, std::size_t columns) {

@@ -24,7 +24,7 @@ struct TableStart {
 std::optional<TableStart> find_table_start(std::string_view text);
 
 /// Whether the rows have a name in front that the header does not count, as R's write.table gives them.
-bool has_row_names(const TableStart& start, std::size_t headings);
+bool has_row_names(const TableStart& start);
 
 /// Whether the line above a table with no header would pass for the headings of so many columns.
 bool could_head(const TableStart& start, std::size_t columns);

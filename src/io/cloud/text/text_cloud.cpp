@@ -88,7 +88,7 @@ class TextCloud : public PointTable {
  private:
   void name_by_header() {
     Headings headings = headings_in(start_.header, rows_.separator);
-    if (has_row_names(start_, headings.size())) headings.insert(headings.begin(), {"row_name"});
+    if (has_row_names(start_)) headings.insert(headings.begin(), {"row_name"});
     for (const Heading& heading : headings) rows_.names.push_back(heading.name);
     const AxisColumns axes = axes_in(headings);
     check_axes_are_clear(headings, axes);
