@@ -22,6 +22,7 @@ terracut_tests(learn terracut::learn TBB::tbb dlib::dlib)
 terracut_tests(terrain terracut::terrain)
 terracut_tests(camera terracut::jobs hwy::hwy Maxflow::Maxflow TBB::tbb)
 terracut_tests(cloud terracut::jobs Eigen3::Eigen hwy::hwy TBB::tbb)
+terracut_tests(io terracut::io)
 terracut_tests(report terracut::report)
 target_include_directories(test_cloud PRIVATE ${PROJECT_SOURCE_DIR}/src/cloud)
 

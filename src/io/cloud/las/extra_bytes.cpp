@@ -98,7 +98,7 @@ void add_extra_field(LasContainer& file, const std::string& name, ValueType type
   const std::size_t widened = file.point_size + size_of(type);
   if (described > file.point_size || file.point_size - described > UINT8_MAX || widened > UINT16_MAX)
     throw InputError("the field '{}' cannot be added, since the extra bytes do not fit their description", name);
-  if (described < file.point_size) payload += Descriptor::of("extra_bytes", 0, file.point_size - described).bytes;
+  if (described < file.point_size) payload += Descriptor::of("ExtraBytes", 0, file.point_size - described).bytes;
   payload += Descriptor::of(name, static_cast<std::uint8_t>(type) + 1, 0).bytes;
   file.point_size = widened;
 
