@@ -15,12 +15,10 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers  -fno-math-err
 
 set(optional_prefix ${PROJECT_SOURCE_DIR}/.deps/conda)
 if(SKBUILD)
-  execute_process(COMMAND bash -c "source scripts/common.sh; install_optional" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  list(APPEND CMAKE_PREFIX_PATH ${optional_prefix})
+  list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps/laszip ${optional_prefix})
 endif()
+set(needed_to_build CLI11 PROJ)
 include(Dependencies)
-find_package(CLI11 REQUIRED)
-find_package(PROJ REQUIRED)
 
 include(GNUInstallDirs)
 include(Parts)

@@ -1,7 +1,15 @@
 # What the library links. Its parts are static, so an installed copy needs these too.
-foreach(package Clp Deflate fmt hwy liblzf nanoflann nlohmann_json OpenCVParts PNG TBB TIFF TurboJPEG yaml-cpp ZLIB)
-  find_package(${package} REQUIRED)
+set(missing)
+foreach(package ${needed_to_build} Clp Deflate Eigen3 fmt hwy liblzf nanoflann nlohmann_json OpenCVParts PNG TBB TIFF TurboJPEG yaml-cpp ZLIB)
+  find_package(${package} QUIET)
+  if(NOT ${package}_FOUND)
+    list(APPEND missing ${package})
+  endif()
 endforeach()
-find_package(Eigen3 REQUIRED NO_MODULE)
+if(missing)
+  list(JOIN missing ", " missing)
+  message(FATAL_ERROR "terracut needs these libraries with their headers: ${missing}. "
+                      "On Debian or Ubuntu, scripts/setup in its source folder installs them.")
+endif()
 find_package(LASzip)
 find_package(osqp QUIET)

@@ -19,4 +19,8 @@ if(NOT SKBUILD)
 endif()
 
 install(TARGETS _core LIBRARY DESTINATION terracut)
+# nanobind and its hash map are compiled into the extension.
+install(FILES ${nanobind_DIR}/../ext/robin_map/LICENSE DESTINATION ${SKBUILD_METADATA_DIR}/licenses/robin_map OPTIONAL)
+file(GLOB nanobind_licence ${nanobind_DIR}/../../nanobind-*.dist-info/LICENSE ${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE)
+install(FILES ${nanobind_licence} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/nanobind)
 terracut_install_optional(_core terracut .)

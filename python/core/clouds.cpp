@@ -108,6 +108,7 @@ nb::tuple classify_cloud(const nb::bytes& model, const CloudParts& parts, bool p
 }  // namespace
 
 void bind_clouds(nb::module_& module) {
+  module.def("use_proj_at", use_proj_at);
   module.def("read_cloud", read_cloud);
   module.def("fit_clouds", fit_clouds);
   module.def("classify_cloud", classify_cloud);

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 from terracut._core import __version__
 from terracut.commands import classify, demo, evaluate, info, run, train
 from terracut.errors import ArgumentError, Error, InputError, MissingLibraryError, OutputError
+from terracut.proj import use_pyproj
 
 if TYPE_CHECKING:
     from terracut.camera import Segmentation, Segmenter
     from terracut.clouds import Classifier, Cloud, read_cloud
     from terracut.network import MarkovNetwork, Scene, best_labels, grid_cut, grid_edges, minimum_cut
+
+use_pyproj()
 
 __all__ = [
     "ArgumentError",
