@@ -33,7 +33,7 @@ terracut_part(io USES camera cloud PRIVATE nlohmann_json::nlohmann_json PNG::PNG
                                            Deflate::Deflate ZLIB::ZLIB yaml-cpp liblzf::liblzf ${CMAKE_DL_LIBS})
 terracut_part(stream USES io)
 terracut_part(report USES io)
-terracut_part(jobs USES stream report PUBLIC nlohmann_json::nlohmann_json)
+terracut_part(jobs USES stream report PUBLIC nlohmann_json::nlohmann_json PRIVATE yaml-cpp)
 terracut_part(cli USES jobs PRIVATE CLI11::CLI11)
 target_compile_definitions(terracut_jobs PUBLIC TERRACUT_VERSION="${PROJECT_VERSION}")
 target_include_directories(terracut_io SYSTEM PRIVATE ${PROJ_INCLUDE_DIR})

@@ -10,9 +10,10 @@
 #include <tbb/global_control.h>
 #include <unistd.h>
 
+#include "terracut/camera/segmenter.hpp"
 #include "terracut/cloud/classifier.hpp"
 #include "terracut/io/cloud_file.hpp"
-#include "terracut/jobs/live.hpp"
+#include "terracut/stream/recording.hpp"
 
 namespace terracut {
 namespace {
@@ -24,9 +25,9 @@ double resident_mb() {
 }
 
 void time_frames(const Path& recording) {
-  const std::unique_ptr<FrameSource> source = open_recording(recording);
+  Recording source(recording);
   std::vector<Frame> frames;
-  while (const std::optional<PendingFrame> pending = source->next()) pending->load(frames.emplace_back());
+  while (const std::optional<PendingFrame> pending = source.next()) frames.push_back(source.load(*pending));
   Segmenter segmenter;
   std::vector<double> times;
   for (const Frame& frame : frames) {

@@ -14,7 +14,6 @@ DRIVES = DATA / "drives"
 TRUTH = DATA / "drives-truth"
 UNTUNED = ("04", "08", "09")
 NEAR_RANGE = ("--max-range", "15")
-PARTS = ("surface", "geometry", "edges", "replay", "shrinking", "position", "horizon", "variation")
 FAR_GROUND = 3
 
 
@@ -97,14 +96,10 @@ def far(work: Path) -> None:
     print_row(["stereo to 15 m", doubted, rest, f"{doubted / rest:.1f}"])
 
 
-def parts(work: Path) -> None:
+def presets(work: Path) -> None:
     print_score_header("drives, stereo to 15 m")
-    choices = [("--preset", name) for name in ("baseline", "classic", "default")] + [
-        ("--without", part) for part in PARTS
-    ]
-    for option, name in choices:
-        title = name if option == "--preset" else f"without {name}"
-        print_scores(title, score_drives(run_all(DRIVES, work / "out", *NEAR_RANGE, option, name)))
+    for name in ("baseline", "classic", "default"):
+        print_scores(name, score_drives(run_all(DRIVES, work / "out", *NEAR_RANGE, "--preset", name)))
 
 
 def memory(work: Path) -> None:
@@ -145,4 +140,4 @@ def pavements(work: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_sections(far, parts, memory, trails, pavements)
+    run_sections(far, presets, memory, trails, pavements)

@@ -14,12 +14,11 @@
 int main(int count, char** arguments) try {
   terracut::require(count == 3, "usage: sgbm_peer RECORDING THREADS");
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, std::stoul(arguments[2]));
-  const auto source = terracut::open_recording(arguments[1]);
+  terracut::Recording source(arguments[1]);
   std::vector<terracut::PendingFrame> frames;
-  while (auto frame = source->next()) frames.push_back(std::move(*frame));
-  tbb::parallel_for_each(frames, [](const terracut::PendingFrame& pending) {
-    terracut::Frame frame;
-    pending.load(frame);
+  while (auto frame = source.next()) frames.push_back(std::move(*frame));
+  tbb::parallel_for_each(frames, [&](const terracut::PendingFrame& pending) {
+    terracut::Frame frame = source.load(pending);
     for (cv::Mat* image : {&frame.left, &frame.right}) {
       if (image->channels() == 3) cv::cvtColor(*image, *image, cv::COLOR_BGR2GRAY);
     }

@@ -1,3 +1,3 @@
-#include "terracut/cli/commands.hpp"
+#include "terracut/cli/program.hpp"
 
-int main(int count, char** arguments) { return terracut::run_command({arguments + 1, arguments + count}); }
+int main(int count, char** arguments) { return terracut::run_program({arguments + 1, arguments + count}); }

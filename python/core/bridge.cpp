@@ -3,7 +3,7 @@
 #include <future>
 #include <mutex>
 
-#include "terracut/cli/commands.hpp"
+#include "terracut/jobs/commands.hpp"
 
 namespace terracut::python {
 namespace {
@@ -16,7 +16,8 @@ const std::pair<nb::dlpack::dtype, int> kDepths[] = {{nb::dtype<std::uint8_t>(),
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   const auto raise = [](const char* name, const Error& error) {
-    PyErr_SetObject(nb::object(nb::module_::import_("terracut.errors").attr(name)).ptr(), text_of(error.what()).ptr());
+    PyErr_SetObject(nb::object(nb::module_::import_("terracut.errors").attr(name)).ptr(),
+                    message_of(error.what()).ptr());
   };
   try {
     std::rethrow_exception(thrown);
@@ -41,14 +42,22 @@ struct Mailbox {
 
 }  // namespace
 
-std::vector<std::string> words_of(const Arguments& arguments) {
-  std::vector<std::string> words;
-  for (const nb::bytes& argument : arguments) words.emplace_back(view_of(argument));
-  return words;
-}
-
 nb::object text_of(std::string_view text) {
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+nb::object message_of(std::string_view text) {
+  std::string message;
+  for (std::size_t at = 0; at < text.size();) {
+    const bool starts_word = at == 0 || std::string_view(" (\n").find(text[at - 1]) != std::string::npos;
+    if (!starts_word || !text.substr(at).starts_with("--")) {
+      message += text[at++];
+      continue;
+    }
+    for (at += 2; at < text.size() && (text[at] == '-' || (text[at] >= 'a' && text[at] <= 'z')); ++at)
+      message += text[at] == '-' ? '_' : text[at];
+  }
+  return text_of(message);
 }
 
 nb::object array_of(const cv::Mat& image) {
@@ -97,7 +106,7 @@ void run_interruptibly(int threads, const nb::object& warn, const nb::object& on
         std::swap(mail, mailbox);
       }
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      for (const std::string& warning : mail.warnings) warn(text_of(warning));
+      for (const std::string& warning : mail.warnings) warn(message_of(warning));
       if (mail.advance && !on_progress.is_none()) std::apply(on_progress, *mail.advance);
     }
   } catch (...) {
@@ -116,6 +125,7 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(translate);
   module.attr("__version__") = TERRACUT_VERSION;
   bind_commands(module);
+  bind_frames(module);
   bind_camera(module);
   bind_clouds(module);
   bind_network(module);

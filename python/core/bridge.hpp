@@ -24,15 +24,13 @@ template <class Value>
 using Packed = nb::ndarray<const Value, nb::c_contig, nb::device::cpu>;
 /// Of floats, doubles, or signed integers of 32 or 64 bits, with any strides.
 using Matrix = nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>;
-/// Pixels, and their encoding as ROS names it.
-using Picture = std::pair<PackedArray, std::string>;
-using Arguments = std::vector<nb::bytes>;
 
 inline std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 inline nb::bytes bytes_of(std::string_view text) { return nb::bytes(text.data(), text.size()); }
-std::vector<std::string> words_of(const Arguments& arguments);
 /// A file's name in it need not be UTF-8.
 nb::object text_of(std::string_view text);
+/// The same for an error or a warning, where an option such as --max-range becomes the keyword max_range.
+nb::object message_of(std::string_view text);
 
 template <class Value>
 std::vector<Value> vector_of(const Packed<Value>& array) {
@@ -69,6 +67,7 @@ void run_interruptibly(int threads, const nb::object& warn, const nb::object& on
                        const std::function<void(const Progress&)>& work);
 
 void bind_commands(nb::module_& module);
+void bind_frames(nb::module_& module);
 void bind_camera(nb::module_& module);
 void bind_clouds(nb::module_& module);
 void bind_network(nb::module_& module);

@@ -1,97 +1,151 @@
-#include "camera.hpp"
-
-#include "terracut/cli/commands.hpp"
+#include "frames.hpp"
+#include "keywords.hpp"
+#include "terracut/camera/map/costmap.hpp"
 #include "terracut/io/image_file.hpp"
-#include "terracut/io/model_file.hpp"
-#include "terracut/jobs/live.hpp"
 #include "terracut/jobs/model_output.hpp"
 
 namespace terracut::python {
 namespace {
 
+using Result = CameraResult;
+using Optional = std::optional<PackedArray>;
+
+/// What a pickle needs beside the keywords, so that it depends on no file.
+using Contents = std::tuple<nb::bytes, std::vector<nb::bytes>>;
+
 /// Python's threads may share one, so it serves them in turn.
 class Camera {
  public:
-  Camera(const Arguments& arguments, const std::optional<PackedArray>& body, const std::optional<nb::bytes>& model)
-      : settings_(parse_camera_settings(words_of(arguments))) {
-    if (body) settings_.options.segmenter.robot.body = mat_of(*body).clone();
-    live_.emplace(settings_.options,
-                  model ? std::optional(std::get<CameraModel>(decode_model(view_of(*model)).model)) : std::nullopt);
+  Camera(const nb::dict& keywords, const Optional& body, const std::optional<Contents>& contents) {
+    CameraSettings settings = CameraSettings::of(keywords);
+    CameraOptions& options = settings.camera;
+    std::optional<CameraModel> model;
+    if (body) options.segmenter.robot.body = mat_of(*body).clone();
+    if (contents) {
+      model = std::get<CameraModel>(decode_model(view_of(std::get<0>(*contents))).model);
+      for (const nb::bytes& text : std::get<1>(*contents)) options.sensor.calibration_texts.emplace_back(view_of(text));
+    }
+    threads_ = settings.threads;
+    pipeline_ = std::make_unique<CameraPipeline>(options, std::move(model));
+    pipeline_->sensor();
+    if (!options.model.empty()) output_.continues(options.model);
   }
 
   /// A frame is over too soon for Ctrl-C to need a thread of its own.
   template <class Work>
-  void use(Work work) {
-    const nb::gil_scoped_release release;
-    const std::lock_guard lock(mutex_);
-    on_threads(settings_.threads, [&] { work(*live_); });
+  auto use(Work work) {
+    std::optional<decltype(work(*pipeline_))> result;
+    act([&](CameraPipeline& pipeline) { result = work(pipeline); });
+    return std::move(result).value();  // NOLINT(bugprone-unchecked-optional-access)
   }
 
-  template <class Work>
-  Result label(Work work) {
-    Result result{{}, settings_.options.segmenter.robot, settings_.options.map};
-    use([&](LiveCamera& live) { result.segmentation = work(live); });
-    return result;
+  void act(const std::function<void(CameraPipeline&)>& work) {
+    const nb::gil_scoped_release release;
+    const std::lock_guard lock(mutex_);
+    on_threads(threads_, [&] { work(*pipeline_); });
+  }
+
+  /// These are for within act(). Warnings wait for take_warnings().
+  void save(const Path& path, const CameraModel& model) {
+    output_.save(path, model, {.on_warning = [this](std::string_view text) { warnings_.emplace_back(text); }});
+  }
+  void save_or_warn(const Path& path, const CameraModel& model) {
+    try {
+      save(path, model);
+    } catch (const Error& error) {
+      warnings_.emplace_back(error.what());
+    }
+  }
+
+  nb::list take_warnings() {
+    nb::list texts;
+    for (const std::string& text : use([&](CameraPipeline& /*pipeline*/) { return std::exchange(warnings_, {}); }))
+      texts.append(message_of(text));
+    return texts;
   }
 
  private:
-  CameraSettings settings_;
-  std::optional<LiveCamera> live_;
+  int threads_ = 0;
+  std::unique_ptr<CameraPipeline> pipeline_;
+  ModelOutput output_;
+  std::vector<std::string> warnings_;
   std::mutex mutex_;
 };
 
-using Optional = std::optional<PackedArray>;
+Contents contents_of(Camera& camera) {
+  std::vector<nb::bytes> texts;
+  for (const std::string& text :
+       camera.use([](CameraPipeline& pipeline) { return pipeline.sensor().calibration_texts(); }))
+    texts.push_back(bytes_of(text));
+  return {bytes_of(camera.use([](CameraPipeline& pipeline) { return encode_model(pipeline.segmenter().model()); })),
+          texts};
+}
 
-cv::Mat mat_or_none(const Optional& array) { return array ? mat_of(*array) : cv::Mat(); }
-cv::Mat picture_of(const Picture& picture) { return picture_in(mat_of(picture.first), picture.second); }
+/// All that the options came to, less the files that they name.
+nb::dict settled_keywords(Camera& camera) {
+  CameraSettings settings;
+  settings.camera = camera.use([](CameraPipeline& pipeline) { return pipeline.options(); });
+  nb::dict keywords;
+  for (const Option& option : settings.options()) {
+    const bool names_files =
+        std::holds_alternative<Path*>(option.target) || std::holds_alternative<std::vector<Path>*>(option.target);
+    if (!names_files) keywords[option.name.c_str()] = option.text();
+  }
+  return keywords;
+}
 
 void bind_segmenter(nb::module_& module) {
-  const auto none = [] { return nb::arg().none(); };
   nb::class_<Camera>(module, "Segmenter")
-      .def(nb::init<const Arguments&, const Optional&, const std::optional<nb::bytes>&>(), nb::arg(), none(), none())
-      .def(
-          "process",
-          [](Camera& camera, const Picture& left, const std::optional<Picture>& right, const Optional& depth,
-             const Optional& disparity, const Optional& features) {
-            return camera.label([&](LiveCamera& live) {
-              return live.process({.left = picture_of(left),
-                                   .right = right ? picture_of(*right) : cv::Mat(),
-                                   .depth_m = mat_or_none(depth),
-                                   .disparity = mat_or_none(disparity),
-                                   .features = mat_or_none(features)});
-            });
-          },
-          nb::arg(), none(), none(), none(), none())
-      .def(
-          "classify",
-          [](Camera& camera, const Picture& image, const Optional& features) {
-            return camera.label(
-                [&](LiveCamera& live) { return live.segmenter().classify(picture_of(image), mat_or_none(features)); });
-          },
-          nb::arg(), none())
-      .def("set_camera_infos",
-           [](Camera& camera, const std::vector<std::string>& texts, bool rectified) {
-             camera.use([&](LiveCamera& live) { live.set_camera_infos(texts, rectified); });
+      .def(nb::init<const nb::dict&, const Optional&, const std::optional<Contents>&>(), nb::arg(), nb::arg().none(),
+           nb::arg().none())
+      .def("process",
+           [](Camera& camera, nb::handle frame) {
+             const RawFrame raw = raw_frame_of(frame);
+             return camera.use([&](CameraPipeline& pipeline) { return pipeline.process(raw); });
+           })
+      .def("classify",
+           [](Camera& camera, nb::handle frame) {
+             const RawFrame raw = raw_frame_of(frame);
+             return camera.use([&](CameraPipeline& pipeline) {
+               return Result{
+                   pipeline.segmenter().classify(picture_in(raw.left.pixels, raw.left.encoding), raw.features)};
+             });
+           })
+      .def("describe",
+           [](Camera& camera, nb::handle described) {
+             const RosCamera ros = ros_camera_of(described);
+             return camera.use([&](CameraPipeline& pipeline) {
+               pipeline.sensor().describe(ros);
+               return pipeline.sensor().has_lens() &&
+                      (ros.partner != RosCamera::Partner::kRight || pipeline.sensor().has_baseline());
+             });
            })
       .def("save",
            [](Camera& camera, const Path& path) {
-             camera.use([&](LiveCamera& live) { ModelOutput().save(path, live.segmenter().model()); });
+             camera.act([&](CameraPipeline& pipeline) { camera.save(path, pipeline.segmenter().model()); });
            })
-      .def("to_bytes",
+      .def("autosave",
+           [](Camera& camera, const Path& path) {
+             camera.act([&](CameraPipeline& pipeline) {
+               pipeline.autosave([&camera, path](const CameraModel& model) { camera.save_or_warn(path, model); });
+             });
+           })
+      .def("take_warnings", &Camera::take_warnings)
+      .def("contents", contents_of)
+      .def("keywords", settled_keywords)
+      .def("body",
            [](Camera& camera) {
-             std::string bytes;
-             camera.use([&](LiveCamera& live) { bytes = encode_model(live.segmenter().model()); });
-             return bytes_of(bytes);
+             const cv::Mat body =
+                 camera.use([](CameraPipeline& pipeline) { return pipeline.options().segmenter.robot.body; });
+             return body.empty() ? nb::none() : array_of(body);
            })
       .def_prop_rw(
           "learning",
           [](Camera& camera) {
-            bool learning = false;
-            camera.use([&](LiveCamera& live) { learning = live.segmenter().learning(); });
-            return learning;
+            return camera.use([](CameraPipeline& pipeline) { return pipeline.segmenter().learning(); });
           },
           [](Camera& camera, bool learning) {
-            camera.use([&](LiveCamera& live) { live.segmenter().set_learning(learning); });
+            camera.act([&](CameraPipeline& pipeline) { pipeline.segmenter().set_learning(learning); });
           });
 }
 
@@ -132,7 +186,7 @@ void bind_results(nb::module_& module) {
       .def_prop_ro(
           "camera_height",
           [](const Result& result) {
-            const std::optional<GroundSurface>& surface = result.segmentation.lesson.surface;
+            const std::optional<GroundSurface>& surface = result.segmentation.verdict.surface;
             return surface && result.segmentation.range.metric ? std::optional(surface->camera_height()) : std::nullopt;
           },
           "In metres. None if the frame shows no ground, or has no calibration.")
@@ -145,7 +199,7 @@ void bind_results(nb::module_& module) {
           "The image that --write map saves, and the side of its cells in metres.")
       .def("points", points_of, "What --write cloud saves: positions, label, measured and confidence.")
       .def(
-          "plan",
+          "costmap",
           [](const Result& result) {
             return without_gil([&] { return make_costmap(result.segmentation, result.robot, result.map); });
           },
@@ -157,13 +211,13 @@ void bind_results(nb::module_& module) {
       .def_ro("found_ground", &Costmap::found_ground)
       .def_ro("resolution", &Costmap::resolution_m)
       .def_prop_ro("lowest_y", &Costmap::lowest_y_m)
-      .def_prop_ro("occupancy", [](const Costmap& plan) { return array_of(plan.occupancy); })
-      .def_prop_ro("inferred_cost", [](const Costmap& plan) { return array_of(plan.inferred_cost); })
-      .def_prop_ro("ground", [](const Costmap& plan) { return array_of<float>(plan.ground); })
-      .def_prop_ro("obstacles", [](const Costmap& plan) { return array_of<float>(plan.obstacles); })
+      .def_prop_ro("occupancy", [](const Costmap& costmap) { return array_of(costmap.occupancy); })
+      .def_prop_ro("inferred_cost", [](const Costmap& costmap) { return array_of(costmap.inferred_cost); })
+      .def_prop_ro("ground", [](const Costmap& costmap) { return array_of<float>(costmap.ground); })
+      .def_prop_ro("obstacles", [](const Costmap& costmap) { return array_of<float>(costmap.obstacles); })
       .def_prop_ro("camera_from_ground",
-                   [](const Costmap& plan) { return array_of(cv::Mat(plan.camera_from_ground.matrix)); })
-      .def_prop_ro("quaternion", [](const Costmap& plan) { return array_of<double>(plan.quaternion()); });
+                   [](const Costmap& costmap) { return array_of(cv::Mat(costmap.camera_from_ground.matrix)); })
+      .def_prop_ro("quaternion", [](const Costmap& costmap) { return array_of<double>(costmap.quaternion()); });
 }
 
 }  // namespace

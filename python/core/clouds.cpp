@@ -1,8 +1,6 @@
-#include "bridge.hpp"
-#include "terracut/cli/commands.hpp"
+#include "keywords.hpp"
 #include "terracut/cloud/excerpts.hpp"
 #include "terracut/io/cloud_file.hpp"
-#include "terracut/jobs/live.hpp"
 #include "terracut/jobs/model_output.hpp"
 
 namespace terracut::python {
@@ -43,10 +41,8 @@ LabelledCloud cloud_of(const CloudParts& parts, const std::optional<Units>& stat
   return labelled;
 }
 
-CloudModel model_of(const nb::bytes& bytes) { return std::get<CloudModel>(decode_model(view_of(bytes)).model); }
-
-nb::tuple read_cloud(const Path& path, const Arguments& arguments) {
-  const TrainOptions options = parse_cloud_settings(words_of(arguments)).training;
+nb::tuple read_cloud(const Path& path, const nb::dict& keywords) {
+  const TrainOptions options = CloudSettings::of(keywords).training;
   LabelledCloud labelled;
   CloudQuery query;
   run_interruptibly(0, nb::none(), nb::none(), [&](const Progress& progress) {
@@ -71,9 +67,9 @@ nb::tuple read_cloud(const Path& path, const Arguments& arguments) {
       query.label_field.empty() ? "label" : query.label_field);
 }
 
-nb::tuple fit_clouds(const std::vector<CloudParts>& all, const std::string& label_field, const Arguments& arguments,
+nb::tuple fit_clouds(const std::vector<CloudParts>& all, const std::string& label_field, const nb::dict& keywords,
                      const nb::object& warn) {
-  const CloudSettings settings = parse_cloud_settings(words_of(arguments));
+  const CloudSettings settings = CloudSettings::of(keywords);
   const TrainOptions& options = settings.training;
   TrainedCloudModel trained;
   run_interruptibly(settings.threads, warn, nb::none(), [&](const Progress& progress) {
@@ -84,18 +80,19 @@ nb::tuple fit_clouds(const std::vector<CloudParts>& all, const std::string& labe
     }
     trained =
         train_cloud_model(Excerpts::where_needed(std::move(clouds), options.training.seed), options.training, progress);
-    for (const std::string& warning : trained.warnings)
-      warning.empty() ? void() : progress.warn("one cloud is unlike the others: " + warning);
+    for (const std::string& warning : trained.warnings) {
+      if (!warning.empty()) progress.warn("one cloud is unlike the others: " + warning);
+    }
   });
   trained.model.label_field = label_field;
-  return nb::make_tuple(bytes_of(encode_model(trained.model)), trained.held_out.accuracy());
+  return nb::make_tuple(std::move(trained.model), trained.held_out.accuracy());
 }
 
-nb::tuple classify_cloud(const nb::bytes& model, const CloudParts& parts, bool probabilities,
-                         const Arguments& arguments, const nb::object& warn) {
-  CloudSettings settings = parse_cloud_settings(words_of(arguments));
+nb::tuple classify_cloud(const CloudModel& model, const CloudParts& parts, bool probabilities, const nb::dict& keywords,
+                         const nb::object& warn) {
+  CloudSettings settings = CloudSettings::of(keywords);
   settings.classifier.probabilities = probabilities;
-  const Classifier classifier(model_of(model), settings.classifier);
+  const Classifier classifier(model, settings.classifier);
   Classification result;
   run_interruptibly(settings.threads, warn, nb::none(), [&](const Progress& progress) {
     result = classifier.classify(cloud_of(parts, settings.training.units).cloud, progress);
@@ -112,25 +109,36 @@ void bind_clouds(nb::module_& module) {
   module.def("read_cloud", read_cloud);
   module.def("fit_clouds", fit_clouds);
   module.def("classify_cloud", classify_cloud);
-  module.def("apply_code_rules", [](const Packed<Code>& given, const Arguments& arguments) {
-    const CodeRules rules = parse_cloud_settings(words_of(arguments)).training.codes;
+  module.def("apply_code_rules", [](const Packed<Code>& given, const nb::dict& keywords) {
+    const CodeRules rules = CloudSettings::of(keywords).training.codes;
     std::vector<Code> codes = vector_of(given);
     for (Code& code : codes) code = rules.apply(code);
     return array_of<Code>(std::move(codes));
   });
-  module.def("classes_and_attributes", [](const nb::bytes& bytes) {
-    const CloudModel model = model_of(bytes);
-    std::vector<std::string> names;
-    for (const AttributeRange& attribute : model.attributes) names.push_back(attribute.name);
-    return std::pair(model.codes, names);
-  });
-  module.def("save_model", [](const nb::bytes& model, const Path& path) { ModelOutput().save(path, model_of(model)); });
-  module.def("load_cloud_model", [](const Path& path) {
-    const Model model = read_model(path).model;
-    if (!std::holds_alternative<CloudModel>(model))
-      throw InputError("{}: this model is for images, so it is for a Segmenter", path.string());
-    return std::pair(bytes_of(encode_model(model)), std::string(name_of(std::get<CloudModel>(model).preset)));
-  });
+  nb::class_<CloudModel>(module, "CloudModel")
+      .def_static("load",
+                  [](const Path& path) {
+                    Model model = read_model(path).model;
+                    if (!std::holds_alternative<CloudModel>(model))
+                      throw InputError("{}: this model is for images, so it is for a Segmenter", path.string());
+                    return std::get<CloudModel>(std::move(model));
+                  })
+      .def("save",
+           [](const CloudModel& model, const Path& path, const nb::object& warn) {
+             ModelOutput().save(path, model, {.on_warning = [&](std::string_view text) { warn(message_of(text)); }});
+           })
+      .def_ro("codes", &CloudModel::codes)
+      .def_prop_ro("preset", [](const CloudModel& model) { return std::string(name_of(model.preset)); })
+      .def_prop_ro("attributes",
+                   [](const CloudModel& model) {
+                     std::vector<std::string> names(model.attributes.size());
+                     std::ranges::transform(model.attributes, names.begin(), &AttributeRange::name);
+                     return names;
+                   })
+      .def("__getstate__", [](const CloudModel& model) { return bytes_of(encode_model(model)); })
+      .def("__setstate__", [](CloudModel* self, const nb::bytes& bytes) {
+        new (self) CloudModel(std::get<CloudModel>(decode_model(view_of(bytes)).model));
+      });
 }
 
 }  // namespace terracut::python

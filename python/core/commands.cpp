@@ -1,10 +1,9 @@
-#include "terracut/cli/commands.hpp"
-
 #include <tbb/task_arena.h>
 
-#include "camera.hpp"
+#include "frames.hpp"
+#include "keywords.hpp"
+#include "terracut/cli/program.hpp"
 #include "terracut/io/image_file.hpp"
-#include "terracut/stream/rig_finder.hpp"
 
 namespace terracut::python {
 namespace {
@@ -38,21 +37,28 @@ struct Held {
   }
 };
 
+/// A copy that no longer needs the arrays that it was made from.
+RawFrame owned(RawFrame frame) {
+  for (cv::Mat* image : {&frame.left.pixels, &frame.right.pixels, &frame.depth}) *image = image->clone();
+  return frame;
+}
+
 class BagSource : public FrameSource {
  public:
-  BagSource(nb::handle extensions, const Path& path, RecordingOptions options) : path_(path) {
+  BagSource(nb::handle extensions, const Path& path, const RecordingOptions& options) : path_(path) {
     in_python([&] {
       nb::dict topics;
-      for (const auto& [role, topic] :
-           {std::pair{"left", options.left}, {"right", options.right}, {"rgb", options.rgb}, {"depth", options.depth}})
+      for (const auto& [role, topic] : {std::pair{"left", options.left},
+                                        {"right", options.right},
+                                        {"rgb", options.rgb},
+                                        {"depth", options.depth},
+                                        {"lidar", options.lidar}})
         topics[role] = topic.string();
-      const nb::object& bag = reader_.object = extensions.attr("open_bag")(path, topics, options.pair_within_s);
-      stereo_ = nb::cast<bool>(bag.attr("stereo"));
+      const std::string poses = std::filesystem::is_regular_file(options.poses) ? "none" : options.poses.string();
+      const nb::object& bag = reader_.object = extensions.attr("open_bag")(path, topics, options.pair_within_s, poses);
       size_ = nb::cast<std::size_t>(bag.attr("size"));
-      options.camera_infos = nb::cast<std::vector<std::string>>(bag.attr("camera_infos"));
-      options.rectified |= options.calibration.empty() && nb::cast<bool>(bag.attr("rectified"));
+      camera_ = ros_camera_of(bag.attr("camera"));
     });
-    options.calibration.empty() ? about_file(path, [&] { rigs_.emplace(options); }) : void(rigs_.emplace(options));
   }
 
   std::optional<PendingFrame> next() override {
@@ -61,16 +67,11 @@ class BagSource : public FrameSource {
       if (item.is_none()) return std::nullopt;
       const std::string name = fmt::format("{:06}", next_++);
       if (nb::isinstance<nb::str>(item))
-        return PendingFrame{name,
-                            [cause = nb::cast<std::string>(item)](Frame& /*frame*/) { throw InputError("{}", cause); }};
-      const auto [image, partner] = nb::cast<std::pair<Picture, Picture>>(item);
-      return PendingFrame{name, [this, pixels = std::pair(mat_of(image.first).clone(), mat_of(partner.first).clone()),
-                                 encodings = std::pair(image.second, partner.second)](Frame& frame) {
-                            frame.left = picture_in(pixels.first, encodings.first);
-                            stereo_ ? void(frame.right = picture_in(pixels.second, encodings.second))
-                                    : void(frame.depth_m = rigs_->depth_in(pixels.second));
-                            frame.rig = rigs_->rig_for(frame.left.size());
-                          }};
+        return PendingFrame{
+            name, [cause = nb::cast<std::string>(item)](RawFrame& /*frame*/) { throw InputError("{}", cause); }};
+      RawFrame raw = owned(raw_frame_of(item));
+      raw.name = name;
+      return PendingFrame{name, [raw](RawFrame& frame) { frame = raw; }};
     });
   }
 
@@ -78,15 +79,14 @@ class BagSource : public FrameSource {
   std::size_t dropped() const override {
     return in_python([&] { return nb::cast<std::size_t>(reader_.object.attr("dropped")()); });
   }
-  bool has_metres() const override { return !stereo_ || rigs_->has_baseline(); }
-  std::string caveat() const override { return rigs_->caveat(!stereo_); }
-  std::vector<Path> inputs() const override { return rigs_->files_and({path_}); }
+  bool needs_baseline() const override { return camera_.partner == RosCamera::Partner::kRight; }
+  std::optional<RosCamera> ros_camera() const override { return camera_; }
+  std::vector<Path> inputs() const override { return {path_}; }
 
  private:
   Path path_;
   Held reader_;
-  std::optional<RigFinder> rigs_;
-  bool stereo_ = false;
+  RosCamera camera_;
   std::size_t size_ = 0;
   std::size_t next_ = 0;
 };
@@ -96,8 +96,8 @@ class BagSink : public ResultSink {
   BagSink(nb::handle extensions, const Path& path) {
     in_python([&] { writer_.object = extensions.attr("open_bag_writer")(path); });
   }
-  void add(const std::string& frame, const Segmentation& result, const Robot& robot, const MapOptions& map) override {
-    in_python([&] { writer_.object.attr("add")(text_of(frame), Result{result, robot, map}); });
+  void add(const std::string& frame, const CameraResult& result) override {
+    in_python([&] { writer_.object.attr("add")(text_of(frame), CameraResult(result)); });
   }
   void finish() override {
     in_python([&] { writer_.object.attr("finish")(); });
@@ -139,25 +139,41 @@ Extensions extensions_of(nb::handle object) {
           }};
 }
 
-std::string call(const Arguments& arguments, const nb::object& extensions, const nb::object& warn,
-                 const nb::object& on_progress) {
-  const Invocation invocation = parse_arguments(words_of(arguments), extensions_of(extensions));
-  require(static_cast<bool>(invocation.job), "{}", invocation.reply.substr(0, invocation.reply.find("\nRun with")));
+Command command_named(const std::string& name) {
+  std::vector<Command> commands = make_commands();
+  const auto found = std::ranges::find(commands, name, &Command::name);
+  require(found != commands.end(), "there is no command {}", name);
+  return *found;
+}
+
+std::string call(const std::string& name, const nb::dict& keywords, const nb::object& extensions,
+                 const nb::object& warn, const nb::object& on_progress) {
+  Command command = command_named(name);
+  set_keywords(command.options, keywords);
+  for (const Option& option : command.options)
+    require(option.use == Option::kOptional || option.given, "--{} is required", option.name);
   Summary summary;
-  run_interruptibly(invocation.threads, warn, on_progress,
-                    [&](const Progress& progress) { summary = invocation.job(progress); });
+  run_interruptibly(0, warn, on_progress,
+                    [&](const Progress& progress) { summary = command.start(extensions_of(extensions), progress); });
   return as_json(summary);
+}
+
+nb::list keywords_of(const std::string& name) {
+  if (name == "Segmenter") return describe_keywords(CameraSettings().options());
+  return describe_keywords(name == "Classifier" ? CloudSettings().options() : command_named(name).options);
 }
 
 }  // namespace
 
 void bind_commands(nb::module_& module) {
-  module.def("run_command", [](const Arguments& arguments, const nb::object& extensions) {
-    std::vector<std::string> words = words_of(arguments);
+  module.def("run_program", [](const std::vector<nb::bytes>& arguments, const nb::object& extensions) {
+    std::vector<std::string> words(arguments.size());
+    std::ranges::transform(arguments, words.begin(), view_of);
     const nb::gil_scoped_release release;
-    return run_command(std::move(words), extensions_of(extensions));
+    return run_program(std::move(words), extensions_of(extensions));
   });
-  module.def("call", call, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("call", call, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("keywords_of", keywords_of);
   module.def("classify_task", [](const nb::bytes& task) {
     const std::string_view bytes = view_of(task);
     std::string outcome;

@@ -8,7 +8,7 @@ from terracut.commands import Extensions
 
 
 def main() -> None:
-    sys.exit(_core.run_command([os.fsencode(argument) for argument in sys.argv[1:]], Extensions()))
+    sys.exit(_core.run_program([os.fsencode(argument) for argument in sys.argv[1:]], Extensions()))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,27 @@
 """Brings arrays to the types that the library takes, and copies none that has such a type already."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from terracut.errors import ArgumentError
+
+Picture = tuple[NDArray[Any], str]
+"""Pixels, and their encoding as ROS names it."""
+
+
+class RawFrame(NamedTuple):
+    """A frame as the library takes it. Its arrays are contiguous."""
+
+    left: Picture
+    right: Picture | None = None
+    depth: NDArray[Any] | None = None
+    disparity: NDArray[Any] | None = None
+    lidar: NDArray[np.float32] | None = None
+    features: NDArray[np.float32] | None = None
+    time: float | None = None
+    pose: NDArray[np.float64] | None = None
 
 
 def numbers(values: ArrayLike, name: str, *kinds: type) -> NDArray[Any]:

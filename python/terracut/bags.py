@@ -14,25 +14,46 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from terracut import _core, messages
+from terracut.arrays import RawFrame
 from terracut.errors import Error, InputError, OutputError
 from terracut.options import PathLike
 from terracut.topics import camera_info_of, choose_streams
+from terracut.transforms import TransformTree, numbers_of
 
 Result = TypeVar("Result")
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+# How far one topic may run ahead of the other in a bag, in messages.
+MOST_WAITING = 100
 GROUND_FRAME = "terracut_ground"
+
+
+def open_bag(path: Path) -> AnyReader:
+    """A ROS 2 bag's files are whole without its metadata.yaml, which a killed recorder leaves missing or blank."""
+    types = get_typestore(Stores.ROS2_HUMBLE)
+    try:
+        bag = AnyReader([path], default_typestore=types)
+        bag.open()
+    except Exception:
+        parts = [part for part in path.iterdir() if part.suffix in (".mcap", ".db3")] if path.is_dir() else []
+        if not parts:
+            raise
+        if len(parts) > 1:
+            raise InputError("its metadata.yaml is missing or bad: rebuild that with 'ros2 bag reindex'") from None
+        bag = AnyReader(parts, default_typestore=types)
+        bag.open()
+    return bag
 
 
 class BagReader:
     """Gives a bag's frames to the library, which reads the attributes and calls `next`."""
 
-    def __init__(self, path: PathLike, given: dict[str, str], tolerance_s: float) -> None:
+    def __init__(self, path: PathLike, given: dict[str, str], tolerance_s: float, poses: str) -> None:
         self.path = Path(path)
-        self.pairer = messages.Pairer(tolerance_s, most_waiting=100)
+        self.tolerance_s, self.pairer = tolerance_s, _core.Pairer(tolerance_s, MOST_WAITING)
         self.headers: list[tuple[int, str]] = []
         # The library calls from any thread, and SQLite must stay on one.
         self.thread = ThreadPoolExecutor(1)
-        self.on_own_thread(lambda: self.open(given))
+        self.on_own_thread(lambda: self.open(given, poses))
         self.pairs = self.read_pairs()
 
     def on_own_thread(self, work: Callable[[], Result]) -> Result:
@@ -45,29 +66,61 @@ class BagReader:
                 f"{self.path}: the bag is damaged or cut short ({error or type(error).__name__})"
             ) from None
 
-    def open(self, given: dict[str, str]) -> None:
-        self.bag = AnyReader([self.path], default_typestore=get_typestore(Stores.ROS2_HUMBLE))
-        self.bag.open()
+    def open(self, given: dict[str, str], poses: str) -> None:
+        self.bag = open_bag(self.path)
         topics = {name: topic for name, topic in self.bag.topics.items() if topic.msgcount > 0}
-        firsts = {name: self.first_of(name) for name, topic in topics.items() if topic.msgtype in IMAGE_TYPES}
+        firsts = {name: self.first_of(name) for name in self.topics_of(*IMAGE_TYPES)}
         encodings = {name: getattr(first, "encoding", None) or first.format for name, first in firsts.items()}
-        image, partner, self.stereo = choose_streams(encodings, given)
+        image, partner, role = choose_streams(encodings, self.topics_of("sensor_msgs/msg/PointCloud2"), given)
         self.topics, self.size = (image, partner), min(topics[image].msgcount, topics[partner].msgcount)
-        self.rectified = "rect" in image
 
-        infos = [name for name, topic in topics.items() if topic.msgtype == "sensor_msgs/msg/CameraInfo"]
-        own, other = camera_info_of(image, infos, partner), camera_info_of(partner, infos, image)
-        texts = [
-            messages.calibration_text(self.first_of(name)) if name else None
-            for name in (own, other if other != own else None)
-        ]
-        if not self.stereo:
-            messages.check_aligned(texts[0], texts[1], (firsts[image].header.frame_id, firsts[partner].header.frame_id))
-        self.camera_infos = [text for text in texts[: 1 + self.stereo] if text and texts[0]]
+        infos = self.topics_of("sensor_msgs/msg/CameraInfo")
+        own = camera_info_of(image, infos, "" if role == "lidar" else partner)
+        other = None if role == "lidar" else camera_info_of(partner, infos, image)
+        header, partner_frame = firsts[image].header, self.first_of(partner).header.frame_id
+        self.read_transforms(poses, header.frame_id)
+        self.camera = messages.RosCamera(
+            role,
+            image,
+            header.frame_id,
+            partner_frame,
+            self.first_of(own) if own else None,
+            self.first_of(other) if own and other and other != own else None,
+            self.tree.fixed_between(header.frame_id, partner_frame),
+        )
+
+    def topics_of(self, *kinds: str) -> list[str]:
+        return [name for name, topic in self.bag.topics.items() if topic.msgtype in kinds and topic.msgcount > 0]
+
+    def messages_of(self, topic: str) -> Iterator[Any]:
+        for connection, _, data in self.bag.messages(self.bag.topics[topic].connections):
+            yield self.bag.deserialize(data, connection.msgtype)
+
+    def read_transforms(self, poses: str, camera_frame: str) -> None:
+        """Sets the tree, and the frame of the world. `poses` is a frame, an Odometry topic, none or empty."""
+        self.tree = TransformTree()
+        odometry = next(
+            (name for name in self.topics_of("nav_msgs/msg/Odometry") if name.lstrip("/") == poses.lstrip("/")), ""
+        )
+        for message in self.messages_of(odometry) if odometry else ():
+            place, poses = message.pose.pose, message.header.frame_id
+            time_ns = messages.nanoseconds(message.header.stamp)
+            self.tree.add(poses, message.child_frame_id, time_ns, numbers_of(place.position, place.orientation))
+        from_odometry = set(self.tree.tracks)
+        for topic in self.topics_of("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage"):
+            for each in (each for message in self.messages_of(topic) for each in message.transforms):
+                if each.child_frame_id.lstrip("/") not in from_odometry:
+                    numbers = numbers_of(each.transform.translation, each.transform.rotation)
+                    time_ns = messages.nanoseconds(each.header.stamp)
+                    self.tree.add(each.header.frame_id, each.child_frame_id, time_ns, numbers, topic.endswith("static"))
+        above = self.tree.ancestry(camera_frame)[1:]
+        if poses not in ("", "none") and poses.lstrip("/") not in above:
+            raise InputError(f"TF does not lead from {camera_frame} to {poses}, so --poses cannot be used")
+        usual = next((frame for frame in above if "odom" in frame), "")
+        self.world = "" if poses == "none" else poses.lstrip("/") or usual
 
     def first_of(self, topic: str) -> Any:
-        connection, _, data = next(self.bag.messages(self.bag.topics[topic].connections))
-        return self.bag.deserialize(data, connection.msgtype)
+        return next(self.messages_of(topic))
 
     def read_pairs(self) -> Iterator[tuple[Any, Any]]:
         for connection, received_ns, data in self.bag.messages(
@@ -81,23 +134,24 @@ class BagReader:
         if self.pairer.paired == 0:
             raise InputError(
                 f"no image of {self.topics[0]} has one of {self.topics[1]}"
-                f" within {self.pairer.tolerance_ns / 1e9:g} s: give a larger --pair-within"
+                f" within {self.tolerance_s:g} s: give a larger --pair-within"
             )
 
-    def next(self) -> tuple[_core.Picture, _core.Picture] | str | None:
-        """A frame's two images, or why it is bad, or None at the end."""
+    def next(self) -> RawFrame | str | None:
+        """A frame, or why it is bad, or None at the end."""
         pair = self.on_own_thread(lambda: next(self.pairs, None))
         if pair is None:
             return None
         (time_ns, image), (_, partner) = pair
         self.headers.append((time_ns, image.header.frame_id or "camera"))
         try:
-            return messages.decode(image), messages.decode(partner)
+            pose = self.tree.lookup(self.world, image.header.frame_id, time_ns) if self.world else None
+            return messages.raw_frame(image, partner, self.camera.partner, time_ns, pose)
         except InputError as error:
             return str(error)
 
     def dropped(self) -> int:
-        return self.pairer.received - 2 * self.pairer.paired
+        return self.pairer.dropped + self.pairer.waiting
 
     def close(self) -> None:
         self.on_own_thread(self.bag.close)
@@ -136,7 +190,7 @@ class BagWriter:
         """Frames that have no times are a tenth of a second apart."""
         self.frames += 1
         time_ns, frame = self.source.headers[int(name)] if self.source else (self.frames * 10**8, "camera")
-        plan = result.plan()
+        plan = result.costmap()
         topics = {
             **messages.image_topics(result.mask, result.confidence, time_ns, frame),
             **messages.plan_fields(plan, time_ns, frame, GROUND_FRAME),

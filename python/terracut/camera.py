@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from terracut import _core
 from terracut._core import Segmentation
-from terracut.arrays import packed
+from terracut.arrays import RawFrame, packed
+from terracut.commands import warn
 from terracut.errors import InputError
-from terracut.options import PathLike, as_arguments
+from terracut.options import PathLike
 
 __all__ = ["Segmentation", "Segmenter"]
 
@@ -37,10 +38,19 @@ def user_features(features: ArrayLike | None) -> NDArray[Any] | None:
     return None if features is None else packed(features, "features", np.float32)
 
 
+def sweep(points: ArrayLike | None) -> NDArray[np.float32] | None:
+    if points is None:
+        return None
+    array = np.asarray(points)
+    if array.ndim != 2 or array.shape[1] < 3:
+        raise InputError(f"lidar must have the shape (points, 3), not {array.shape}")
+    return packed(array[:, :3], "lidar", np.float32)
+
+
 class Segmenter:
     """Labels the frames of one camera, and learns from their range as it goes.
 
-    The keywords are the options of `terracut run`, and None takes the command's default. Images are RGB, RGBA or grey,
+    The keywords are the options of `terracut run`. Images are RGB, RGBA or grey,
     or with `bgr` in OpenCV's order. `body_mask` is a PNG or an array.
     """
 
@@ -48,34 +58,36 @@ class Segmenter:
         self,
         *,
         preset: str | None = None,
-        seed: int | None = None,
+        seed: int = 0,
         model: PathLike | None = None,
         freeze: bool = False,
         calib: PathLike | Sequence[PathLike] | None = None,
         intrinsics: Sequence[float] | None = None,
         baseline: float | None = None,
         rectified: bool = False,
+        aligned: bool = False,
+        lidar_pose: Sequence[float] | None = None,
         max_range: float | None = None,
         depth_scale: float | None = None,
-        step: float | None = None,
-        slope: float | None = None,
-        clearance: float | None = None,
+        step: float = 0.03,
+        slope: float = 20.0,
+        clearance: float = 1.5,
         camera_height: float | None = None,
         camera_pitch: float | None = None,
         body_mask: PathLike | NDArray[Any] | None = None,
         map_resolution: float | None = None,
-        map_confidence: float | None = None,
+        map_confidence: float = 0.85,
         slack_penalty: float | None = None,
-        threads: int | None = None,
+        threads: int = 0,
+        config: PathLike | None = None,
         bgr: bool = False,
     ) -> None:
         options = {name: value for name, value in locals().items() if name not in ("self", "bgr")}
         body = (
             np.ascontiguousarray(options.pop("body_mask") != 0, np.uint8) if isinstance(body_mask, np.ndarray) else None
         )
-        self._native = _core.Segmenter(as_arguments(options), body, None)
-        # A pickle holds the model itself.
-        self._arguments, self._body = as_arguments({**options, "model": None, "freeze": False}), body
+        self._native = _core.Segmenter(options, body, None)
+        self._threads = threads
         self._encoding = "bgr8" if bgr else "rgb8"
 
     def process(
@@ -85,24 +97,36 @@ class Segmenter:
         *,
         depth: ArrayLike | None = None,
         disparity: ArrayLike | None = None,
+        lidar: ArrayLike | None = None,
         features: ArrayLike | None = None,
+        pose: ArrayLike | None = None,
+        time: float | None = None,
     ) -> Segmentation:
         """Labels a frame, and learns from it. With no range, it goes by appearance alone.
 
         `depth` is integer millimetres or float metres. `disparity` is integer 256ths of a pixel or float pixels.
+        `lidar` is a sweep's x, y and z in metres, as (points, 3), in the lidar's own frame.
+        `pose` is the left camera's (x right, y down, z ahead) in a world with z up: a 4x4 matrix, or x, y, z and a
+        quaternion's x, y, z and w. With poses, maps remember. `time` is in seconds.
         `features` are your own, as (rows, columns, channels) at any resolution. Give them with every frame, or none.
         """
-        return self._native.process(
+        frame = RawFrame(
             (picture(left), self._encoding),
             None if right is None else (picture(right), self._encoding),
             measurements(depth, "depth"),
             measurements(disparity, "disparity"),
+            sweep(lidar),
             user_features(features),
+            time,
+            None if pose is None else packed(pose, "pose", np.float64),
         )
+        result = self._native.process(frame)
+        self._pass_on_warnings()
+        return result
 
     def predict(self, image: ArrayLike, *, features: ArrayLike | None = None) -> Segmentation:
         """Labels an image by appearance alone, as `terracut classify` does, and changes nothing."""
-        return self._native.classify((picture(image), self._encoding), user_features(features))
+        return self._native.classify(RawFrame((picture(image), self._encoding), features=user_features(features)))
 
     @property
     def learning(self) -> bool:
@@ -114,17 +138,22 @@ class Segmenter:
 
     def save(self, path: PathLike) -> None:
         self._native.save(path)
+        self._pass_on_warnings()
 
     @classmethod
     def load(cls, path: PathLike, **options: Any) -> Segmenter:
         """A model file holds what was learned, and none of the options."""
         return cls(model=path, **options)
 
+    def _pass_on_warnings(self) -> None:
+        for text in self._native.take_warnings():
+            warn(text)
+
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_native": (self._native.to_bytes(), self.learning)}
+        """A pickle holds the contents of the model, the calibration and the body mask, and not their paths."""
+        keywords = {**self._native.keywords(), "freeze": not self.learning, "threads": self._threads}
+        return {**vars(self), "_native": (keywords, self._native.body(), self._native.contents())}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        model, learning = state["_native"]
-        self._native = _core.Segmenter(self._arguments, self._body, model)
-        self.learning = learning
+        self._native = _core.Segmenter(*state["_native"])

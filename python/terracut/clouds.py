@@ -14,7 +14,7 @@ from terracut import _core
 from terracut.arrays import numbers, packed, rows, whole
 from terracut.commands import warn
 from terracut.errors import ArgumentError
-from terracut.options import Estimator, PathLike, as_arguments
+from terracut.options import Estimator, PathLike
 
 
 @dataclass
@@ -39,9 +39,7 @@ def read_cloud(
     path: PathLike, *, label_field: str | None = None, units: str | None = None, features: Sequence[str] = ()
 ) -> Cloud:
     """Reads any cloud that the command does, in metres. `features` names further fields to read as attributes."""
-    return Cloud(
-        *_core.read_cloud(path, as_arguments({"label_field": label_field, "units": units, "features": features}))
-    )
+    return Cloud(*_core.read_cloud(path, {"label_field": label_field, "units": units, "features": features}))
 
 
 def as_cloud(points: Points, units: str | None, features: Sequence[str] = ()) -> Cloud:
@@ -84,7 +82,7 @@ def is_several(points: Any) -> bool:
 class Classifier(Estimator):
     """Learns classes from labelled clouds, and labels others, in the manner of scikit-learn.
 
-    The keywords are the options of `terracut train` and `terracut classify`, and None takes the command's default.
+    The keywords are the options of `terracut train` and `terracut classify`.
     So label 0 means unlabelled, unless `unlabelled` is -1. Points are a Cloud, a file's path, or an array of x, y, z
     and then any features of your own.
     """
@@ -92,18 +90,18 @@ class Classifier(Estimator):
     def __init__(
         self,
         *,
-        preset: str | None = None,
-        seed: int | None = None,
+        preset: str = "default",
+        seed: int = 0,
         slack_penalty: float | None = None,
-        kernel: str | None = None,
-        solver: str | None = None,
+        kernel: str = "linear",
+        solver: str = "subgradient",
         unlabelled: int | Sequence[int] | None = None,
         merge: Mapping[int, int] | None = None,
         ignore: Sequence[str] | None = None,
         units: str | None = None,
-        inference: str | None = None,
-        tile_points: int | None = None,
-        threads: int | None = None,
+        inference: str = "cut",
+        tile_points: int = 1_600_000,
+        threads: int = 0,
     ) -> None:
         self.preset, self.seed, self.slack_penalty, self.kernel, self.solver = (
             preset,
@@ -130,7 +128,7 @@ class Classifier(Estimator):
             warn(
                 "label 0 is taken as unlabelled: give unlabelled=-1 if it is a class, or unlabelled=0 if that is right"
             )
-        self.model_, self.held_out_accuracy_ = _core.fit_clouds(parts, clouds[0].label_field, self._arguments(), warn)
+        self.model_, self.held_out_accuracy_ = _core.fit_clouds(parts, clouds[0].label_field, self.get_params(), warn)
         return self
 
     def predict(self, X: Points) -> NDArray[np.int32]:
@@ -147,9 +145,9 @@ class Classifier(Estimator):
 
     def score(self, X: Points, y: ArrayLike | None = None) -> float:
         """The share of labelled points that it gets right."""
-        cloud = as_cloud(X, self.units, self._facts()[1])
+        cloud = as_cloud(X, self.units, self._model().attributes)
         labels, found = cloud.labels if y is None else y, self.predict(cloud)
-        truth = _core.apply_code_rules(whole(() if labels is None else labels, "labels").ravel(), self._arguments())
+        truth = _core.apply_code_rules(whole(() if labels is None else labels, "labels").ravel(), self.get_params())
         if len(truth) != len(found) or not np.any(scored := (truth >= 0) & (found >= 0)):
             raise ArgumentError(
                 f"scoring needs a label for each of the {len(found)} points, and one that is not unlabelled"
@@ -160,32 +158,26 @@ class Classifier(Estimator):
     def classes_(self) -> NDArray[np.int32]:
         if not hasattr(self, "model_"):
             raise AttributeError("the classifier has no classes until it is fitted")
-        return np.array(self._facts()[0], np.int32)
+        return np.array(self._model().codes, np.int32)
 
     def save(self, path: PathLike) -> None:
         """As a model file, which the command reads too."""
-        _core.save_model(self._model(), path)
+        self._model().save(path, warn)
 
     @classmethod
     def load(cls, path: PathLike, **options: Any) -> Classifier:
-        model, preset = _core.load_cloud_model(path)
-        classifier = cls(**{"preset": preset, **options})
+        model = _core.CloudModel.load(path)
+        classifier = cls(**{"preset": model.preset, **options})
         classifier.model_ = model
         return classifier
 
-    def _arguments(self) -> list[bytes]:
-        return as_arguments(self.get_params())
-
-    def _model(self) -> bytes:
+    def _model(self) -> _core.CloudModel:
         if not hasattr(self, "model_"):
             raise ArgumentError("the classifier is not fitted yet")
         return self.model_
 
-    def _facts(self) -> tuple[list[int], list[str]]:
-        return _core.classes_and_attributes(self._model())
-
     def _classify(
         self, points: Points, probabilities: bool
     ) -> tuple[NDArray[np.int32], NDArray[np.float32], NDArray[np.float32]]:
-        cloud = as_cloud(points, self.units, self._facts()[1])
-        return _core.classify_cloud(self._model(), parts_of(cloud), probabilities, self._arguments(), warn)
+        cloud = as_cloud(points, self.units, self._model().attributes)
+        return _core.classify_cloud(self._model(), parts_of(cloud), probabilities, self.get_params(), warn)

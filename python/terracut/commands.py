@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from terracut import _core
-from terracut.options import PathLike, as_arguments, as_paths
+from terracut.options import PathLike, shows_options_of
 
 if TYPE_CHECKING:
     from terracut.bags import BagReader, BagWriter
@@ -27,10 +27,10 @@ class Extensions:
     def __init__(self) -> None:
         self.reader: BagReader | None = None
 
-    def open_bag(self, path: PathLike, topics: dict[str, str], tolerance_s: float) -> BagReader:
+    def open_bag(self, path: PathLike, topics: dict[str, str], tolerance_s: float, poses: str) -> BagReader:
         from terracut.bags import BagReader
 
-        self.reader = BagReader(path, topics, tolerance_s)
+        self.reader = BagReader(path, topics, tolerance_s, poses)
         return self.reader
 
     def open_bag_writer(self, path: PathLike) -> BagWriter:
@@ -54,29 +54,32 @@ def warn(text: str) -> None:
     warnings.warn(text, stacklevel=3)
 
 
-def call(command: str, paths: Paths, progress: OnProgress, options: dict[str, Any]) -> dict[str, Any]:
-    plain = [b"./" + path if path.startswith(b"-") else path for path in as_paths(paths)]
-    result: dict[str, Any] = json.loads(
-        _core.call([command.encode(), *plain, *as_arguments(options)], Extensions(), warn, progress)
-    )
+def call(command: str, progress: OnProgress, keywords: dict[str, Any]) -> dict[str, Any]:
+    for flag in ("quiet", "json"):
+        keywords.pop(flag, None)  # A call is always both.
+    result: dict[str, Any] = json.loads(_core.call(command, keywords, Extensions(), warn, progress))
     return result
 
 
+@shows_options_of("demo")
 def demo(out: PathLike | None = None, *, progress: OnProgress = None, **options: Any) -> dict[str, Any]:
     """Runs everything on made-up scenes."""
-    return call("demo", (), progress, {"out": out, **options})
+    return call("demo", progress, {"out": out, **options})
 
 
+@shows_options_of("run")
 def run(recording: PathLike, out: PathLike, *, progress: OnProgress = None, **options: Any) -> dict[str, Any]:
     """Labels a folder, video or bag, learning from its depth on the way."""
-    return call("run", recording, progress, {"out": out, **options})
+    return call("run", progress, {"recording": recording, "out": out, **options})
 
 
+@shows_options_of("train")
 def train(inputs: Paths, out: PathLike, *, progress: OnProgress = None, **options: Any) -> dict[str, Any]:
     """Learns a model from clouds, images or recordings."""
-    return call("train", inputs, progress, {"out": out, **options})
+    return call("train", progress, {"inputs": inputs, "out": out, **options})
 
 
+@shows_options_of("classify")
 def classify(
     inputs: Paths, model: PathLike, out: PathLike, *, scheduler: Any = None, progress: OnProgress = None, **options: Any
 ) -> dict[str, Any]:
@@ -84,14 +87,16 @@ def classify(
     address = getattr(
         getattr(scheduler, "scheduler", None), "address", getattr(scheduler, "scheduler_address", scheduler)
     )
-    return call("classify", inputs, progress, {"model": model, "out": out, "scheduler": address, **options})
+    return call("classify", progress, {"inputs": inputs, "model": model, "out": out, "scheduler": address, **options})
 
 
+@shows_options_of("eval")
 def evaluate(truth: PathLike, result: PathLike, *, progress: OnProgress = None, **options: Any) -> dict[str, Any]:
     """Scores a result against the truth."""
-    return call("eval", (), progress, {"truth": truth, "result": result, **options})
+    return call("eval", progress, {"truth": truth, "result": result, **options})
 
 
+@shows_options_of("info")
 def info(path: Paths, **options: Any) -> dict[str, Any]:
     """Describes a model, cloud, image, calibration or recording."""
-    return call("info", path, None, options)
+    return call("info", None, {"path": path, **options})

@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-import json
-from collections import deque
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from terracut import _core
+from terracut.arrays import Picture, RawFrame
 from terracut.errors import InputError
+from terracut.transforms import Matrix
 
 Fields = dict[str, Any]
 
-# The type and the number of channels of each encoding that is not one byte for each pixel.
+# The type and the number of channels of each encoding.
 LAYOUTS = {
     **dict.fromkeys(("rgb8", "bgr8", "8UC3"), ("u1", 3)),
     **dict.fromkeys(("rgba8", "bgra8", "8UC4"), ("u1", 4)),
     **dict.fromkeys(("yuv422", "uyvy", "yuv422_yuy2", "yuyv"), ("u1", 2)),
-    **dict.fromkeys(("mono16", "16UC1"), ("u2", 1)),
-    **dict.fromkeys(("rgb16", "bgr16"), ("u2", 3)),
+    **dict.fromkeys(
+        ("mono16", "16UC1", *(f"bayer_{order}16" for order in ("rggb", "bggr", "gbrg", "grbg"))), ("u2", 1)
+    ),
+    **dict.fromkeys(("rgb16", "bgr16", "16UC3"), ("u2", 3)),
+    **dict.fromkeys(("rgba16", "bgra16", "16UC4"), ("u2", 4)),
+    **dict.fromkeys(("mono8", "8UC1", *(f"bayer_{order}8" for order in ("rggb", "bggr", "gbrg", "grbg"))), ("u1", 1)),
     "32FC1": ("f4", 1),
 }
+FLOAT_FIELDS = {7: "f4", 8: "f8"}
 TOPICS = {
     "mask": "sensor_msgs/msg/Image",
     "confidence": "sensor_msgs/msg/Image",
@@ -34,6 +38,18 @@ TOPICS = {
 }
 
 
+class RosCamera(NamedTuple):
+    """What ROS says of a camera, beside its images."""
+
+    partner: str
+    image_topic: str
+    image_frame_id: str
+    partner_frame_id: str
+    image_info: Any
+    partner_info: Any
+    image_from_partner: Matrix | None
+
+
 def nanoseconds(stamp: Any) -> int:
     return int(stamp.sec) * 10**9 + int(stamp.nanosec)
 
@@ -42,7 +58,7 @@ def header(time_ns: int, frame: str) -> Fields:
     return {"stamp": {"sec": time_ns // 10**9, "nanosec": time_ns % 10**9}, "frame_id": frame}
 
 
-def decode_compressed(message: Any) -> _core.Picture:
+def decode_compressed(message: Any) -> Picture:
     data = bytes(message.data)
     if "compressedDepth" not in message.format:
         return _core.decode_image(data), "rgb8" if message.format.strip().endswith("compressed rgb8") else "bgr8"
@@ -56,11 +72,13 @@ def decode_compressed(message: Any) -> _core.Picture:
     return np.divide(scale, image - offset, out=np.zeros(image.shape, np.float32), where=image > 0), "32FC1"
 
 
-def decode(message: Any) -> _core.Picture:
+def decode(message: Any) -> Picture:
     """An Image or a CompressedImage, as its pixels and their encoding."""
     if hasattr(message, "format"):
         return decode_compressed(message)
-    name, channels = LAYOUTS.get(message.encoding, ("u1", 1))
+    if message.encoding not in LAYOUTS:
+        raise InputError(f"the image encoding '{message.encoding}' is not supported: record rgb8, bgr8 or mono8")
+    name, channels = LAYOUTS[message.encoding]
     kind = np.dtype(name).newbyteorder(">" if message.is_bigendian else "<")
     data, row_bytes = np.frombuffer(message.data, np.uint8), message.width * channels * kind.itemsize
     if message.step < row_bytes or len(data) < message.height * message.step or len(data) == 0:
@@ -72,62 +90,31 @@ def decode(message: Any) -> _core.Picture:
     return np.require(pixels.view(kind).reshape(message.height, message.width, channels), name, "A"), message.encoding
 
 
-def calibration_text(info: Any) -> str | None:
-    """A CameraInfo as the library reads it, or None for a camera that was never calibrated."""
-    fields = {
-        name: np.asarray(getattr(info, name if hasattr(info, name) else name.upper())).tolist() for name in "kdrp"
-    }
-    if fields["k"][0] == 0:
-        return None
-    return json.dumps({**fields, "width": info.width, "height": info.height, "distortion_model": info.distortion_model})
+def decode_sweep(message: Any) -> NDArray[np.float32]:
+    """The x, y and z of a PointCloud2."""
+    fields = {field.name: field for field in message.fields}
+    if any(axis not in fields or fields[axis].datatype not in FLOAT_FIELDS for axis in "xyz"):
+        raise InputError("the point cloud has no float fields x, y and z")
+    order, shape = ">" if message.is_bigendian else "<", (message.height, message.width)
+    strides = (message.row_step, message.point_step)
+    if 0 in shape:
+        return np.zeros((0, 3), np.float32)
+    try:
+        axes: list[NDArray[Any]] = [
+            np.ndarray(shape, order + FLOAT_FIELDS[fields[axis].datatype], message.data, fields[axis].offset, strides)
+            for axis in "xyz"
+        ]
+    except (TypeError, ValueError):
+        raise InputError(f"the point cloud says that it has {shape[0] * shape[1]} points, but holds fewer") from None
+    return np.stack(axes, -1).reshape(-1, 3).astype(np.float32)
 
 
-def check_aligned(colour: str | None, depth: str | None, frames: tuple[str, str]) -> None:
-    """Takes the calibration and the frame of each. Depth from another lens may well have the colour image's size."""
-    if colour and depth and frames[0] != frames[1]:
-        mine, theirs = (json.loads(text) for text in (colour, depth))
-        if not any(
-            np.allclose(lens, theirs["k"], atol=0.5)
-            for lens in (mine["k"], np.reshape(mine["p"], (3, 4))[:, :3].ravel())
-        ):
-            raise InputError(
-                f"depth is in {frames[1]} and colour in {frames[0]}, with other lenses, so they are not aligned: "
-                "use depth that is registered to the colour camera"
-            )
-
-
-class Pairer:
-    """Pairs each item of one stream with the nearest in time of another, using each once."""
-
-    def __init__(self, tolerance_s: float, most_waiting: int) -> None:
-        self.tolerance_ns = tolerance_s * 1e9
-        self.queues: tuple[deque[tuple[int, Any]], ...] = (deque(maxlen=most_waiting), deque(maxlen=most_waiting))
-        self.received = self.paired = 0
-
-    def add(self, side: int, time_ns: int, item: Any) -> None:
-        queue = self.queues[side]
-        if queue and time_ns < queue[-1][0] - 10**9:
-            for each in self.queues:
-                each.clear()  # Time has jumped back, as when a bag starts again.
-        queue.append((time_ns, item))
-        self.received += 1
-
-    def pairs(self, patient: bool) -> Iterator[tuple[Any, Any]]:
-        """When `patient`, it keeps a pair back while a nearer item may still come."""
-        while all(self.queues):
-            earlier, later = sorted(self.queues, key=lambda queue: queue[0][0])
-            gap = later[0][0] - earlier[0][0]
-            if gap > self.tolerance_ns or (len(earlier) > 1 and abs(earlier[1][0] - later[0][0]) < gap):
-                earlier.popleft()
-            elif patient and gap > 0 and len(earlier) == 1:
-                return
-            else:
-                self.paired += 1
-                yield self.queues[0].popleft()[1], self.queues[1].popleft()[1]
-
-    @property
-    def dropped(self) -> int:
-        return self.received - 2 * self.paired - sum(map(len, self.queues))
+def raw_frame(image: Any, partner: Any, role: str, time_ns: int, pose: Matrix | None) -> RawFrame:
+    """`role` is that of the partner: right, depth or lidar."""
+    frame = RawFrame(decode(image), time=time_ns / 1e9, pose=pose)
+    if role == "lidar":
+        return frame._replace(lidar=decode_sweep(partner))
+    return frame._replace(right=decode(partner)) if role == "right" else frame._replace(depth=decode(partner)[0])
 
 
 def image_fields(pixels: NDArray[np.uint8]) -> Fields:

@@ -1,39 +1,38 @@
-"""Keywords become the command's options, so that both have one set of names, defaults and checks."""
+"""The library defines each option once, and keywords set the members of its option structs."""
 
 import inspect
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable
 from typing import Any, TypeVar
 
+from terracut import _core
 from terracut.errors import ArgumentError
 
 PathLike = str | os.PathLike[str]
 Self = TypeVar("Self", bound="Estimator")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def as_word(value: Any) -> bytes:
-    if isinstance(value, str | bytes | os.PathLike):
-        return os.fsencode(value)
-    if isinstance(value, Mapping):
-        return b",".join(as_word(key) + b":" + as_word(item) for key, item in value.items())
-    return b",".join(map(as_word, value)) if isinstance(value, Iterable) else str(value).encode()
+def shows_options_of(command: str) -> Callable[[Function], Function]:
+    """Makes help() and editors list the command's options, with their types and defaults, in place of **options."""
 
+    def decorate(function: Function) -> Function:
+        signature = inspect.signature(function)
+        own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
+        listed = [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=default,
+                annotation=f"{kind} | None" if default is None else kind,
+            )
+            for name, kind, default in _core.keywords_of(command)
+            if name not in signature.parameters
+        ]
+        vars(function)["__signature__"] = signature.replace(parameters=[*own, *listed])
+        return function
 
-def as_paths(paths: PathLike | Iterable[PathLike]) -> list[bytes]:
-    return [os.fsencode(paths)] if isinstance(paths, str | os.PathLike) else [os.fsencode(path) for path in paths]
-
-
-def as_arguments(options: Mapping[str, Any]) -> list[bytes]:
-    """None and False leave an option out, and True gives a flag."""
-    arguments = []
-    for name, value in options.items():
-        flag = b"--" + name.replace("_", "-").encode()
-        if value is True:
-            arguments.append(flag)
-        elif value is not None and value is not False:
-            words = as_paths(value) if name == "calib" else [as_word(value)]
-            arguments += [flag + b"=" + word for word in words if word]
-    return arguments
+    return decorate
 
 
 class Estimator:
@@ -56,6 +55,8 @@ class Estimator:
     def __repr__(self) -> str:
         defaults = inspect.signature(type(self)).parameters
         given = (
-            f"{name}={value!r}" for name, value in self.get_params().items() if value is not defaults[name].default
+            f"{name}={value!r}"
+            for name, value in self.get_params().items()
+            if repr(value) != repr(defaults[name].default)
         )
         return f"{type(self).__name__}({', '.join(given)})"

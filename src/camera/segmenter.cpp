@@ -5,29 +5,11 @@
 #include <opencv2/imgproc.hpp>
 
 #include "features/user_features.hpp"
-#include "student/student.hpp"
+#include "stages.hpp"
 #include "terracut/base/error.hpp"
-#include "terracut/base/stopwatch.hpp"
 
 namespace terracut {
 namespace {
-
-std::unique_ptr<Student> make_student(CameraModel& model, const SegmenterOptions& options) {
-  require(model.codes.size() >= 2 && std::ranges::count(model.codes, kUnknown) == 0,
-          "a model needs at least two classes, with codes from 1");
-  require(!model.self_taught || model.codes == CameraModel().codes, "a self-taught model has ground and obstacle only");
-  require(model.taught.empty() || model.taught.size() == model.codes.size(),
-          "the model's counts do not fit its classes");
-  using namespace camera_features;
-  using Groups = std::vector<std::string>;
-  const Groups ours = model.self_taught ? Groups{kSideways, kTexture} : Groups{kSurroundings};
-  const Groups groups = model.preset == Preset::kDefault ? ours : Groups{camera_features::kColourBins};
-  if (model.feature_groups.empty()) model.feature_groups = groups;
-  require(model.feature_groups == groups, "the model uses features that this release lacks");
-  if (model.preset == Preset::kBaseline) return make_histogram_student(model);
-  if (model.preset == Preset::kClassic) return make_classic_student(model, options);
-  return model.self_taught ? make_ground_student(model, options) : make_image_student(model, options);
-}
 
 Labels labels_of(const cv::Mat1b& node_codes, const std::vector<std::uint8_t>& codes) {
   Labels label_of(256, kNoLabel);
@@ -40,12 +22,11 @@ Labels labels_of(const cv::Mat1b& node_codes, const std::vector<std::uint8_t>& c
 
 void count_taught(const Student& student, const View& view, CameraModel& model) {
   model.taught.resize(model.codes.size());
-  const std::vector<std::size_t> counts = student.lessons_in(view, static_cast<int>(model.codes.size()));
+  const std::vector<std::size_t> counts = student.taught_by(view, static_cast<int>(model.codes.size()));
   for (std::size_t label = 0; label < counts.size(); ++label) model.taught[label] += counts[label];
 }
 
-void paint(const Guess& guess, const WorkingImage& image, const std::vector<std::uint8_t>& codes,
-           Segmentation& result) {
+Segmentation painted(const Guess& guess, const WorkingImage& image, const std::vector<std::uint8_t>& codes) {
   cv::Mat1b mask = cv::Mat1b::zeros(image.coarse.size());
   cv::Mat1b confidence = mask.clone();
   for (std::size_t node = 0; node < guess.labels.size(); ++node) {
@@ -53,8 +34,18 @@ void paint(const Guess& guess, const WorkingImage& image, const std::vector<std:
     mask.data[node] = codes[guess.labels[node]];
     confidence.data[node] = cv::saturate_cast<std::uint8_t>(255 * guess.confidence[node]);
   }
-  result.mask = image.to_full_size(mask);
-  result.confidence = image.to_full_size(confidence);
+  return {.mask = image.to_full_size(mask), .confidence = image.to_full_size(confidence)};
+}
+
+void add_verdict(Verdict verdict, const Observation& observation, const Teacher& teacher, Segmentation& result) {
+  result.teacher = observation.image.to_full_size(verdict.codes);
+  result.verdict = std::move(verdict);
+  result.range = observation.range;
+  result.time_s = observation.time_s;
+  result.pose = observation.pose;
+  if (!teacher.has_the_last_word()) return;
+  result.teacher.copyTo(result.mask, result.teacher);
+  result.confidence.setTo(255, result.teacher);
 }
 
 void hide_body(const cv::Mat1b& body, cv::Mat image) {
@@ -89,23 +80,26 @@ Mounting mounting_for(const RangeImage& range, const std::optional<GroundFix>& l
 }  // namespace
 
 void SegmenterOptions::validate() const {
-  require(max_range_m.value_or(1) > 0, "the range limit must be above 0 metres");
+  require(max_range_m.value_or(1) > 0, "--max-range must be above 0 metres");
   StepOptions{.slack_penalty = slack_penalty.value_or(1)}.validate();
   robot.validate();
 }
 
+void SegmenterOptions::check_applies_to(Preset preset) const {
+  const bool limits_given = robot.step_m != Robot().step_m || robot.slope_degrees != Robot().slope_degrees;
+  require(preset == Preset::kDefault || !limits_given, "--step and --slope do not apply to the preset {}",
+          name_of(preset));
+  require(preset != Preset::kBaseline || !slack_penalty, "--slack-penalty does not apply to the preset baseline");
+}
+
 Segmenter::Segmenter(CameraModel model, const SegmenterOptions& options) : model_(std::move(model)), options_(options) {
   options_.validate();
-  student_ = make_student(model_, options_);
-  const bool ours = model_.preset == Preset::kDefault;
-  teach_ = ours && options_.uses(Part::kSurface) ? teach_by_surface : teach_by_plane;
-  trusts_geometry_ = ours && options_.uses(Part::kGeometry);
+  stages_ = std::make_unique<Stages>(model_, options_);
 }
 
 Segmenter::~Segmenter() = default;
 
 Observation Segmenter::observe(const Frame& frame) const {
-  Stopwatch watch;
   const cv::Mat1b& body = options_.robot.body;
   frame.validate();
   if (!body.empty() && body.size() != frame.left.size()) {
@@ -114,62 +108,49 @@ Observation Segmenter::observe(const Frame& frame) const {
   }
   const std::shared_ptr<const Rectifier> rectifier = rectifier_for(frame);
   const Frame ideal = rectifier ? rectifier->rectify(frame) : frame;
-  Observation observation{WorkingImage::of(ideal.left), {}, {}, rectifier};
+  Observation observation{
+      .image = WorkingImage::of(ideal.left), .rectifier = rectifier, .time_s = frame.time_s, .pose = frame.pose};
   observation.image.features = features_at_nodes(frame.features, frame.left.size(), observation.image, rectifier.get());
   observation.range = measure_range(ideal, observation.image, options_.max_range_m);
   if (rectifier) rectifier->hide_unseen(observation.range.disparity, observation.image.step);
   hide_body(rectifier ? rectifier->to_rectified(body) : body, observation.range.disparity);
-  observation.times = {{"range", watch.lap_ms()}};
+  observation.appearance = std::make_shared<Appearance>(stages_->features.appearance_of(observation.image));
+  if (stages_->student->learns_from_afar() && !options_.frozen && !observation.range.disparity.empty())
+    observation.appearance_from_afar =
+        std::make_shared<Appearance>(stages_->features.appearance_of(observation.image.from_afar()));
   return observation;
 }
 
 Segmentation Segmenter::process(const Observation& observation) {
   require(model_.self_taught, "this model was trained on labelled images, so range cannot teach it: use classify");
-  const WorkingImage& image = observation.image;
-  settle_features(image.features);
+  settle_features(observation.image.features);
   const Random random(model_.seed, model_.frames++);
-  Stopwatch watch;
-  Segmentation result{.range = observation.range, .times = observation.times};
-  const auto finished = [&](std::string_view stage) { result.times.push_back({stage, watch.lap_ms()}); };
 
   const std::optional<GroundFix> ground = locate(observation.range, model_.ground, random);
-  result.lesson =
-      ground ? teach_(observation.range, *ground, options_.robot) : Verdict{cv::Mat1b::zeros(image.fine.size())};
   if (ground) model_.ground = ground;
-  finished("teacher");
+  Verdict verdict = ground ? stages_->teacher->judge(observation.range, *ground)
+                           : Verdict{cv::Mat1b::zeros(observation.image.fine.size())};
 
   // Range that shows no ground means a covered lens or a wall, whatever it looks like.
   const bool lost = !ground && !observation.range.disparity.empty();
-  const View view = study(image, lost ? std::nullopt : model_.ground, result.lesson.codes);
-  finished("features");
+  const View view = view_of(observation, model_.ground, verdict.codes);
+  const auto accuracy =
+      ground && model_.knows_two_classes() ? std::optional(stages_->student->accuracy(view, random)) : std::nullopt;
+  if (ground && !options_.frozen) learn(view, random);
 
-  if (ground && model_.knows_two_classes()) result.accuracy = student_->accuracy(view, random);
-  if (ground && options_.learning) {
-    student_->learn(view, random);
-    count_taught(*student_, view, model_);
-  }
-  finished("learning");
-
-  paint(model_.knows_two_classes() && !lost ? student_->guess(view, random) : Guess(), image, model_.codes, result);
-  result.teacher = image.to_full_size(result.lesson.codes);
-  if (trusts_geometry_) {
-    result.teacher.copyTo(result.mask, result.teacher);
-    result.confidence.setTo(255, result.teacher);
-  }
+  Segmentation result = lost ? painted({}, view.image, model_.codes) : guess(view, random);
+  result.accuracy = accuracy;
+  add_verdict(std::move(verdict), observation, *stages_->teacher, result);
   to_users_grid(observation.rectifier.get(), options_.robot.body, result);
-  finished("inference");
   return result;
 }
 
 Segmentation Segmenter::classify(const cv::Mat& image, const cv::Mat& features) const {
   Frame{.left = image, .features = features}.validate();
-  WorkingImage working = WorkingImage::of(image);
-  working.features = features_at_nodes(features, image.size(), working, nullptr);
-  const View view = study(working, model_.ground, {});
-  Segmentation result;
-  paint(model_.knows_two_classes() ? student_->guess(view, Random(model_.seed)) : Guess(), view.image, model_.codes,
-        result);
-  return result;
+  Observation observation{WorkingImage::of(image)};
+  observation.image.features = features_at_nodes(features, image.size(), observation.image, nullptr);
+  observation.appearance = std::make_shared<Appearance>(stages_->features.appearance_of(observation.image));
+  return guess(view_of(observation, model_.ground, {}), Random(model_.seed));
 }
 
 std::vector<double> Segmenter::train(std::size_t count, const TrainingFrames& frames, const Progress& progress) {
@@ -179,15 +160,16 @@ std::vector<double> Segmenter::train(std::size_t count, const TrainingFrames& fr
     const std::optional<TrainingFrame> frame = frames(index);
     if (!frame) return std::nullopt;
     require(frame->labels.empty() == model_.self_taught, "a model learns from range or from labels, not from both");
-    const auto& [image, range, times, rectifier] = frame->observation;
+    const RangeImage& range = frame->observation.range;
     const std::optional<GroundFix> ground = grounds[index] = locate(range, std::nullopt, Random(model_.seed, index));
     if (model_.self_taught && !ground) return std::nullopt;
-    View view = study(image, ground, ground ? teach_(range, *ground, options_.robot).codes : frame->labels);
+    View view =
+        view_of(frame->observation, ground, ground ? stages_->teacher->judge(range, *ground).codes : frame->labels);
     const std::lock_guard lock(mutex);
-    count_taught(*student_, view, model_);
+    count_taught(*stages_->student, view, model_);
     return view;
   };
-  std::vector<double> objectives = student_->train(count, view_at, progress);
+  std::vector<double> objectives = stages_->student->train(count, view_at, progress);
   for (const std::optional<GroundFix>& ground : grounds) model_.ground = ground ? ground : model_.ground;
   model_.frames += count;
   if (!model_.knows_two_classes()) {
@@ -199,7 +181,7 @@ std::vector<double> Segmenter::train(std::size_t count, const TrainingFrames& fr
 
 CameraModel Segmenter::model() const {
   CameraModel model = model_;
-  student_->store(model);
+  stages_->student->store(model);
   return model;
 }
 
@@ -221,14 +203,28 @@ void Segmenter::settle_features(const cv::Mat& features) {
   if (model_.frames > 0 || features.empty()) return check_features(model_.features, features);
   require(model_.preset == Preset::kDefault, "only the default preset learns from features of your own");
   model_.features = fit_features(features);
-  student_ = make_student(model_, options_);
+  stages_->make_student(model_, options_);
 }
 
-View Segmenter::study(const WorkingImage& image, const std::optional<GroundFix>& ground, const cv::Mat1b& codes) const {
-  View view{image, ground, codes.empty() ? Labels() : labels_of(image.to_nodes(codes), model_.codes)};
+View Segmenter::view_of(const Observation& observation, const std::optional<GroundFix>& ground,
+                        const cv::Mat1b& codes) const {
+  const WorkingImage& image = observation.image;
+  View view{image, ground, codes.empty() ? Labels() : labels_of(image.to_nodes(codes), model_.codes),
+            observation.appearance, observation.appearance_from_afar};
   view.image.features = standard_features(model_.features, image.features);
-  view.notes = student_->study(view);
   return view;
+}
+
+void Segmenter::learn(const View& view, Random random) {
+  require(view.appearance_from_afar || !stages_->student->learns_from_afar(),
+          "a frame that was observed while the model was frozen cannot teach it");
+  stages_->student->learn(view, random);
+  count_taught(*stages_->student, view, model_);
+}
+
+Segmentation Segmenter::guess(const View& view, Random random) const {
+  return painted(model_.knows_two_classes() ? stages_->student->guess(view, random) : Guess(), view.image,
+                 model_.codes);
 }
 
 }  // namespace terracut

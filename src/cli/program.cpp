@@ -1,22 +1,15 @@
-#include <tbb/global_control.h>
-#include <tbb/task_arena.h>
+
+#include "terracut/cli/program.hpp"
 
 #include <csignal>
 
+#include "arguments.hpp"
 #include "terminal.hpp"
-#include "terracut/cli/commands.hpp"
 
 namespace terracut {
 namespace {
 
 enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2 };
-
-Summary carry_out(const Invocation& invocation) {
-  Terminal terminal(invocation.quiet);
-  Summary summary;
-  on_threads(invocation.threads, [&] { summary = invocation.job(terminal.progress()); });
-  return summary;
-}
 
 ExitStatus fail(const Invocation& invocation, std::string_view message, ExitStatus status) {
   fmt::print(stderr, "terracut: {}\n", printable(message));
@@ -24,11 +17,11 @@ ExitStatus fail(const Invocation& invocation, std::string_view message, ExitStat
   return status;
 }
 
-ExitStatus answer(const Invocation& invocation) {
+ExitStatus answer(Invocation invocation, const Extensions& extensions) {
   fmt::print(invocation.wrong_usage ? stderr : stdout, "{}", printable(invocation.reply));
-  if (!invocation.job) return invocation.wrong_usage ? kWrongUsage : kDone;
+  if (!invocation.command) return invocation.wrong_usage ? kWrongUsage : kDone;
   try {
-    const Summary summary = carry_out(invocation);
+    const Summary summary = invocation.command->start(extensions, Terminal(invocation.quiet).progress());
     fmt::print("{}", invocation.json ? as_json(summary) + "\n" : printable(summary.text));
     if (summary.failures.empty()) return kDone;
     fmt::print(stderr, "terracut: {} could not be used\n",
@@ -45,17 +38,9 @@ ExitStatus answer(const Invocation& invocation) {
 
 }  // namespace
 
-void on_threads(int threads, const std::function<void()>& work) {
-  require(threads >= 0, "there cannot be {} threads", threads);
-  if (threads == 0 || threads >= tbb::this_task_arena::max_concurrency()) return work();
-  // OpenCV has an arena of its own, which only the global limit reaches.
-  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-  tbb::task_arena(threads).execute(work);
-}
-
-int run_command(std::vector<std::string> arguments, const Extensions& extensions) {
+int run_program(std::vector<std::string> arguments, const Extensions& extensions) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
-  const ExitStatus status = answer(parse_arguments(std::move(arguments), extensions));
+  const ExitStatus status = answer(parse_arguments(std::move(arguments)), extensions);
   return std::fflush(stdout) == 0 ? status : kFailed;
 }
 

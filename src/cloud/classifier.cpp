@@ -113,6 +113,8 @@ bool needs_tiles(const Cloud& cloud, const CloudModel& model, const ClassifierOp
 
 Classifier::Classifier(CloudModel model, const ClassifierOptions& options)
     : model_(std::move(model)), options_(options) {
+  require(options.tile_points >= 1000 && options.tile_points <= kMaxCutNodes, "--tile-points must be 1000 to {}",
+          kMaxCutNodes);
   model_.network.validate();
   require(std::ssize(model_.codes) == model_.network.shape.classes && std::ranges::min(model_.codes) >= 0,
           "the model's codes do not fit its network");

@@ -9,7 +9,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 from support import SHARED, contents, copy_frames, needs_shared, pixels
-from terracut.messages import Pairer
+from terracut._core import Pairer
 from test_camera import floor_and_wall
 
 
@@ -54,15 +54,15 @@ class Bag:
             data=np.frombuffer(prefix + file.getvalue(), "u1"),
         )
 
-    def info(self, topic, size, focal, centre, shift=0):
+    def info(self, topic, size, focal, centre, shift=0, binning=0, roi=(0, 0, 0, 0), k1=0):
         lens = np.array([[focal, 0, centre[0]], [0, focal, centre[1]], [0, 0, 1.0]])
         matrices = {
-            "d": np.zeros(5),
+            "d": np.array([k1, 0, 0, 0, 0.0]),
             "k": lens.ravel(),
             "r": np.eye(3).ravel(),
             "p": np.c_[lens, [shift, 0, 0]].ravel(),
         }
-        region = self.store.types["sensor_msgs/msg/RegionOfInterest"](0, 0, 0, 0, False)
+        region = self.store.types["sensor_msgs/msg/RegionOfInterest"](*roi, False)
         fields = {name.upper() if self.old else name: value for name, value in matrices.items()}
         self.add(
             topic,
@@ -71,8 +71,8 @@ class Bag:
             width=size[0],
             height=size[1],
             distortion_model="plumb_bob",
-            binning_x=0,
-            binning_y=0,
+            binning_x=binning,
+            binning_y=binning,
             roi=region,
             **fields,
         )
@@ -152,7 +152,7 @@ def test_choices_unaligned_depth_and_damage_are_named(tmp_path):
     bag.writer.close()
     (tmp_path / "cut.bag").write_bytes((tmp_path / "a.bag").read_bytes()[:9000])
     for name, options, cause in (
-        ("a.bag", {}, "--rgb /rear/image --depth /depth/image"),
+        ("a.bag", {}, "rgb /rear/image depth /depth/image"),
         ("a.bag", {"rgb": "front/image"}, "not aligned"),
         ("a.bag", {"left": "/x"}, "no image topic /x"),
         ("cut.bag", {}, "cut.bag: the bag is damaged"),
@@ -191,3 +191,59 @@ def test_pairs_are_the_nearest_whatever_the_order_of_arrival():
 def test_bags_from_real_tools_list_what_they_have(tmp_path, name, cause):
     with pytest.raises(terracut.InputError, match=cause):
         terracut.run(SHARED / "samples" / "bags" / name, tmp_path)
+
+
+def tf(bag, topic, milliseconds, parent, child, position, rotation=(0, 0, 0, 1)):
+    types, kind = bag.store.types, "tf2_msgs/msg/TFMessage"
+    time_ns = 10**9 + 10**6 * milliseconds
+    header = types["std_msgs/msg/Header"](types["builtin_interfaces/msg/Time"](*divmod(time_ns, 10**9)), parent)
+    place = types["geometry_msgs/msg/Transform"](
+        types["geometry_msgs/msg/Vector3"](*position), types["geometry_msgs/msg/Quaternion"](*rotation)
+    )
+    if topic not in bag.connections:
+        bag.connections[topic] = bag.writer.add_connection(topic, kind, typestore=bag.store)
+    message = types[kind]([types["geometry_msgs/msg/TransformStamped"](header, child, place)])
+    bag.writer.write(bag.connections[topic], time_ns, bag.store.serialize_cdr(message, kind))
+
+
+@pytest.mark.parametrize("known", ["lens and place", "lens", "place"])
+def test_unaligned_depth_is_registered_or_refused(tmp_path, known):
+    """The depth camera has a wider lens, and is 0.2 m below the colour camera."""
+    bag = Bag(tmp_path / "a.s")
+    bag.info("/color/camera_info", (320, 240), 200, (160, 80))
+    bag.raw("/color/image", 0, floor_and_wall(np.random.default_rng(0))[0], "mono8", "colour")
+    depth = 0.8 * 120 / np.maximum(np.mgrid[:240, :320][0] - 100, 1e-3)
+    bag.raw("/depth/image", 0, np.where(depth < 6, depth, 0).astype("f4"), "32FC1", "depth")
+    if "lens" in known:
+        bag.info("/depth/camera_info", (320, 240), 120, (160, 100))
+    if "place" in known:
+        tf(bag, "/tf_static", 0, "colour", "depth", (0, 0.2, 0))
+    bag.writer.close()
+    if known == "lens and place":
+        assert terracut.run(tmp_path / "a.s", tmp_path)["camera_height_m"] == pytest.approx(1, rel=0.02)
+    else:
+        with pytest.raises(terracut.InputError, match="not aligned"):
+            terracut.run(tmp_path / "a.s", tmp_path)
+
+
+@pytest.mark.parametrize(("topic", "rectified"), [("image_rect_color", True), ("colour_corrected", False)])
+def test_binning_roi_and_rectified_topics(tmp_path, topic, rectified):
+    image, depth, _ = floor_and_wall(np.random.default_rng(0))
+    bag = Bag(tmp_path / "a.s")
+    bag.info("/cam/camera_info", (800, 600), 400, (420, 200), binning=2, roi=(100, 40, 480, 640), k1=0.1)
+    bag.raw(f"/cam/{topic}", 0, image.astype("u2") * 257, "bayer_rggb16")
+    bag.raw("/depth/image", 0, depth.astype("f4"), "32FC1")
+    bag.writer.close()
+    (tmp_path / "a.s" / "metadata.yaml").unlink()
+    info = terracut.info(tmp_path / "a.s")
+    assert [info[key] for key in ("focal_px", "cx_px", "cy_px", "width", "height")] == [200, 160, 80, 320, 240]
+    assert ("distortion" not in info) == rectified
+
+
+def test_the_baseline_may_be_on_the_left_camera(recording, tmp_path):
+    bag = Bag(tmp_path / "a.s")
+    for side, shift in (("left", -126), ("right", 0)):
+        bag.info(f"/{side}/camera_info", (640, 360), 420, (319.5, 179.5), shift)
+        bag.raw(f"/{side}/image_rect", 0, pixels(recording / side / "000000.png"), "rgb8")
+    bag.writer.close()
+    assert terracut.info(tmp_path / "a.s")["baseline_m"] == pytest.approx(0.3)

@@ -1,10 +1,13 @@
+import inspect
 import pickle
+import shutil
 import threading
 import time
 
 import numpy as np
 import pytest
 import terracut
+from PIL import Image
 from support import copy_frames, pixels, vertices
 from support import terracut as command
 
@@ -129,3 +132,42 @@ def test_other_threads_run_meanwhile(recording):
     end = time.monotonic()
     done.set()
     assert any(start + (end - start) / 3 < moment < end - (end - start) / 3 for moment in ticks)
+
+
+def test_errors_name_the_keyword():
+    for options, cause in (
+        ({"max_range": -1}, "^max_range must"),
+        ({"camera_height": "high"}, "^camera_height takes a number"),
+        ({"step": [1]}, "^step takes float"),
+        ({"preset": "classic", "slope": 5}, "slope do not apply"),
+    ):
+        with pytest.raises(terracut.ArgumentError, match=cause):
+            terracut.Segmenter(**options)
+
+
+@pytest.mark.parametrize("name", ["Segmenter", "Classifier"])
+def test_signatures_show_the_librarys_defaults(name):
+    library = {keyword: default for keyword, _, default in terracut._core.keywords_of(name)}
+    shown = {key: each.default for key, each in inspect.signature(getattr(terracut, name)).parameters.items()}
+    assert all(library[key] == default for key, default in shown.items() if key not in ("bgr", "unlabelled"))
+    assert name == "Classifier" or library.keys() == shown.keys() - {"bgr"}
+    assert inspect.signature(terracut.run).parameters["step"].default == 0.03
+
+
+def test_a_pickle_needs_none_of_its_files(recording, tmp_path):
+    source = copy_frames(recording, tmp_path / "in", [0])
+    Image.fromarray(np.tri(360, 640, -300, "u1")).save(source / "body.png")
+    (source / "robot.yaml").write_text("max-range: 9\nbody_mask: body.png\ncalib: calib.txt\n")
+    segmenter = terracut.Segmenter(config=source / "robot.yaml")
+    shutil.rmtree(source)
+    results = [each.process(*pair(recording, 0)) for each in (pickle.loads(pickle.dumps(segmenter)), segmenter)]
+    assert np.array_equal(results[0].confidence, results[1].confidence)
+    assert (results[0].mask[359, 0], results[0].teacher[170, 320]) == (0, 0)
+    assert results[0].camera_height == pytest.approx(1.3, rel=0.03)
+
+
+def test_swapped_cameras_are_refused_on_every_frame(recording):
+    segmenter = terracut.Segmenter(calib=recording / "calib.txt")
+    for frame in range(2):
+        with pytest.raises(terracut.InputError, match="swapped"):
+            segmenter.process(*pair(recording, frame)[::-1])

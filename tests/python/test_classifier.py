@@ -120,5 +120,5 @@ def test_the_plain_program_says_what_needs_the_package(scans, tmp_path):
 
 def test_the_stub_names_all_that_the_module_has():
     stub = (Path(terracut.__file__).parent / "_core.pyi").read_text()
-    owners = (terracut._core, terracut._core.Plan, terracut._core.Segmentation, terracut._core.Segmenter)
+    owners = (terracut._core, terracut._core.Costmap, terracut._core.Segmentation, terracut._core.Segmenter)
     assert [name for owner in owners for name in dir(owner) if name[0] != "_" and f" {name}" not in stub] == []

@@ -14,7 +14,6 @@ from collections import defaultdict
 import numpy as np
 import pytest
 import terracut
-import yaml
 from support import ROOT
 from test_camera import floor_and_wall
 
@@ -210,20 +209,3 @@ def test_the_node_publishes_what_it_sees_and_unknown_when_it_is_blind(robot, tmp
     process.send_signal(signal.SIGINT)
     assert process.wait(30) == 0
     assert terracut.info(tmp_path / "ground.model")["frames"] > saved
-
-
-def test_nav2_settings_let_only_measured_ground_clear():
-    costmap = yaml.safe_load((ROOT / "ros/terracut_ros/config/nav2.yaml").read_text())["local_costmap"][
-        "local_costmap"
-    ]["ros__parameters"]
-    layer = costmap["measured_layer"]
-    sources = {
-        layer[name]["topic"]: (layer[name]["marking"], layer[name]["clearing"])
-        for name in layer["observation_sources"].split()
-    }
-    assert sources == {"/terracut/obstacles": (True, False), "/terracut/ground": (False, True)}
-    assert (costmap["plugins"][0], costmap["track_unknown_space"], costmap["trinary_costmap"]) == (
-        "inferred_layer",
-        True,
-        False,
-    )

@@ -21,10 +21,9 @@ template <class SizeOf, class Visit>
 void for_each_classic_frame(const Path& recording, SizeOf size_of, Visit visit) {
   Segmenter segmenter({.preset = Preset::kClassic});
   Learner learner(Network::untrained(classic_shape(2), 0));
-  const std::unique_ptr<FrameSource> source = open_recording(recording);
-  while (const std::optional<PendingFrame> pending = source->next()) {
-    Frame frame;
-    pending->load(frame);
+  Recording source(recording);
+  while (const std::optional<PendingFrame> pending = source.next()) {
+    const Frame frame = source.load(*pending);
     cv::Mat3b image;
     cv::Mat1b taught;
     cv::resize(frame.left, image, size_of(frame.left.size()), 0, 0, cv::INTER_AREA);

@@ -13,6 +13,8 @@ class Stopwatch {
     return std::chrono::duration<double, std::milli>(now - std::exchange(start_, now)).count();
   }
 
+  double elapsed_ms() const { return std::chrono::duration<double, std::milli>(Clock::now() - start_).count(); }
+
  private:
   using Clock = std::chrono::steady_clock;
   Clock::time_point start_ = Clock::now();

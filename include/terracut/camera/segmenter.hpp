@@ -12,42 +12,30 @@
 
 namespace terracut {
 
-/// The parts of the default self-taught model that can be left out, to measure what each adds.
-enum class Part {
-  kSurface,   ///< Without it, the published teacher.
-  kGeometry,  ///< The teacher's last word in the mask.
-  kEdges,
-  kReplay,
-  kShrinking,  ///< Lessons from a shrunken copy of each frame.
-  kPosition,   ///< The feature that says how far to the side a node is.
-  kHorizon,    ///< Lessons from above the horizon, which show what distant obstacles look like.
-  kVariation,  ///< Random changes to each lesson.
-};
-
 struct SegmenterOptions {
   /// Range beyond this is discarded, for every purpose.
   std::optional<double> max_range_m;
   /// C, in the objective of learn/learner.hpp. Each preset has a default.
   std::optional<double> slack_penalty;
-  bool learning = true;
+  /// A frozen model learns nothing more.
+  bool frozen = false;
   Robot robot;
-  std::vector<Part> without;
 
-  bool uses(Part part) const { return std::ranges::count(without, part) == 0; }
+  /// These throw ArgumentError: for a value out of range, and for one that a preset would ignore.
   void validate() const;
+  void check_applies_to(Preset preset) const;
 };
 
-struct StageTime {
-  std::string_view stage;
-  double ms;
-};
+struct Appearance;
 
 /// What can be worked out from a frame alone, and so on any thread and ahead of its turn.
 struct Observation {
   WorkingImage image;
   RangeImage range;
-  std::vector<StageTime> times;
+  std::shared_ptr<const Appearance> appearance, appearance_from_afar;
   std::shared_ptr<const Rectifier> rectifier;  ///< Null if the frame needed none.
+  std::optional<double> time_s;
+  std::optional<Pose> pose;
 };
 
 /// Images are on the pixel grid of the frame's left image.
@@ -56,13 +44,14 @@ struct Segmentation {
   cv::Mat1b teacher;     ///< What geometry alone said, as MaskCodes.
   cv::Mat1b confidence;  ///< 255 is surest.
   RangeImage range;      ///< These two are on the fine grid.
-  Verdict lesson;
-  /// `mask` and `confidence` on the grid that those two are `range.step` times smaller than.
+  Verdict verdict;
+  /// Mask and confidence in rectified coordinates, at full resolution.
   cv::Mat1b rectified_mask, rectified_confidence;
   cv::Matx33d rectified_from_raw = cv::Matx33d::eye();
   /// How much of the teacher's labels appearance got right, before it learned from them.
   std::optional<double> accuracy;
-  std::vector<StageTime> times;
+  std::optional<double> time_s;
+  std::optional<Pose> pose;
 };
 
 /// An image to train on. It has either `labels`, on the left image's grid with 0 for unlabelled, or range.
@@ -73,7 +62,7 @@ struct TrainingFrame {
 /// Gives training frame number i, or nothing to skip it. It is called from several threads at once.
 using TrainingFrames = std::function<std::optional<TrainingFrame>(std::size_t)>;
 
-class Student;
+struct Stages;
 struct View;
 
 /// Labels camera frames, and learns from their range as it goes. One object serves one stream of frames.
@@ -97,8 +86,8 @@ class Segmenter {
   /// Throws InputError unless the frames hold at least two classes.
   std::vector<double> train(std::size_t count, const TrainingFrames& frames, const Progress& progress = {});
 
-  void set_learning(bool learning) { options_.learning = learning; }
-  bool learning() const { return options_.learning; }
+  void set_learning(bool learning) { options_.frozen = !learning; }
+  bool learning() const { return !options_.frozen; }
 
   /// A Segmenter built from this goes on exactly as this one would.
   CameraModel model() const;
@@ -108,14 +97,13 @@ class Segmenter {
   std::shared_ptr<const Rectifier> rectifier_for(const Frame& frame) const;
   /// The first frame of a new model settles whether it takes features, and their scale.
   void settle_features(const cv::Mat& features);
-  View study(const WorkingImage& image, const std::optional<GroundFix>& ground, const cv::Mat1b& codes) const;
+  View view_of(const Observation& observation, const std::optional<GroundFix>& ground, const cv::Mat1b& codes) const;
+  void learn(const View& view, Random random);
+  Segmentation guess(const View& view, Random random) const;
 
   CameraModel model_;  ///< Less what the student holds.
   SegmenterOptions options_;
-  std::unique_ptr<Student> student_;
-  Verdict (*teach_)(const RangeImage&, const GroundFix&, const Robot&);
-  /// Whether the teacher has the last word in the mask. The published models have it only in training.
-  bool trusts_geometry_;
+  std::unique_ptr<Stages> stages_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<const Rectifier> last_rectifier_;
 };

@@ -25,6 +25,8 @@ struct ModelFile {
 bool is_model_file(const Path& path);
 /// Throws InputError, which names the file, if it is no model, or is damaged, or is from a newer release.
 ModelFile read_model(const Path& path);
+/// Also throws ArgumentError if a preset is `wanted`, and the model has another.
+Model read_model(const Path& path, std::optional<Preset> wanted);
 /// Writes atomically.
 void write_model(const Path& path, const Model& model);
 

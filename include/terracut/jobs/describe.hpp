@@ -7,6 +7,7 @@
 namespace terracut {
 
 /// What terracut understands of a model, cloud, image, calibration or recording. Two paths are one calibration.
-Summary describe(const std::vector<Path>& paths, const RecordingOptions& layout = {}, const Progress& progress = {});
+Summary describe(const std::vector<Path>& paths, const RecordingOptions& layout = {}, const SensorOptions& sensor = {},
+                 const Progress& progress = {});
 
 }  // namespace terracut

@@ -2,6 +2,7 @@
 
 #include "terracut/camera/ground_map.hpp"
 #include "terracut/jobs/summary.hpp"
+#include "terracut/stream/pipeline.hpp"
 #include "terracut/stream/recording.hpp"
 
 namespace terracut {
@@ -13,7 +14,7 @@ std::vector<std::string> output_kinds();
 class ResultSink {
  public:
   virtual ~ResultSink() = default;
-  virtual void add(const std::string& frame, const Segmentation& result, const Robot& robot, const MapOptions& map) = 0;
+  virtual void add(const std::string& frame, const CameraResult& result) = 0;
   /// Without this, it leaves nothing behind.
   virtual void finish() = 0;
 };
@@ -24,14 +25,8 @@ struct RunOptions {
   Path out;
   std::vector<std::string> write = {"mask", "overlay"};
 
-  Path model;  ///< To start from.
   Path save;
-  /// For a new model. A saved one remembers its own, and refuses another preset.
-  std::optional<Preset> preset;
-  std::uint64_t seed = 0;
-  SegmenterOptions segmenter;
-  Path body_mask;  ///< Read into the robot's `body`.
-  MapOptions map;
+  CameraOptions camera;
   /// For the kind "bag", which the Python package can write.
   std::function<std::unique_ptr<ResultSink>(const Path&)> open_bag_writer;
   /// Passes over the recording. Outputs come from the last.

@@ -23,6 +23,7 @@ struct TrainOptions {
   /// Its preset, seed and slack penalty hold for images too.
   TrainingOptions training;
   RecordingOptions layout;
+  SensorOptions sensor;
   SegmenterOptions segmenter;
   Path body_mask;  ///< Read into the robot's `body`.
 };

@@ -6,7 +6,6 @@ import contextlib
 import inspect
 import os
 import threading
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -20,11 +19,9 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_srvs.srv import SetBool, Trigger
 from terracut import _core, messages
-from terracut.options import as_arguments
 
 from terracut_ros.publishers import Publishers
 
-SAVE_EVERY_S = 60
 DEFAULTS = {
     "image": "image",
     "camera_info": "camera_info",
@@ -49,15 +46,14 @@ class Camera:
         self.settings = {name: node.declare_parameter(name, value, any_type).value for name, value in DEFAULTS.items()}
         self.options = {name: node.declare_parameter(name, None, any_type).value for name in OPTIONS}
         self.stereo, self.model_file = bool(self.settings["right"]), self.settings["model_file"]
-        self.needs_infos = not (self.options["calib"] or self.options["intrinsics"])
         self.publishers = Publishers(node, self.settings["ground_frame"])
-        self.pairer = messages.Pairer(self.settings["pair_within"], most_waiting=10)
-        self.infos: list[str | None] = [None, None]
+        self.pairer = _core.Pairer(self.settings["pair_within"], 10)
+        self.infos: list[Any] = [None, None]
         self.newest: tuple[Any, Any] | None = None
         self.changed, self.working = threading.Condition(), threading.Lock()
         self.frames, self.running, self.plan = 0, True, _core.Costmap()
         self.last_image: tuple[str, tuple[int, ...]] = ("", ())
-        self.last_seen_ns = self.last_saved_s = 0.0
+        self.last_seen_ns = 0.0
         self.start(self.model_file if os.path.exists(self.model_file) else None)
         self.connect()
         self.thread = threading.Thread(target=self.work)
@@ -89,11 +85,11 @@ class Camera:
         return str(self.model_file)
 
     def start(self, model: str | None) -> None:
-        self.segmenter = _core.Segmenter(as_arguments({**self.options, "model": model}), None, None)
-        self.infos_in_use: list[str] = []
+        self.segmenter = _core.Segmenter({**self.options, "model": model}, None, None)
         # A reset must not replace a saved model by itself.
         self.saves_itself = bool(self.model_file) and (model is not None or not os.path.exists(self.model_file))
-        self.last_saved_s = time.monotonic()
+        if self.saves_itself:
+            self.segmenter.autosave(self.model_file)
 
     def serve(self, action: Callable[[Any], None], request: Any, response: Any) -> Any:
         try:
@@ -105,7 +101,7 @@ class Camera:
         return response
 
     def on_info(self, side: int, info: Any) -> None:
-        self.infos[side] = messages.calibration_text(info)
+        self.infos[side] = info
 
     def on_image(self, side: int, image: Any) -> None:
         self.pairer.add(side, messages.nanoseconds(image.header.stamp), image)
@@ -133,17 +129,13 @@ class Camera:
             self.say_unknown("no frames", now_ns)
 
     def segment(self, image: Any, partner: Any) -> _core.Segmentation:
-        texts = [text for text in self.infos[: 1 + self.stereo] if text]
-        if self.needs_infos and len(texts) < 1 + self.stereo:
+        role, frames = "right" if self.stereo else "depth", (image.header.frame_id, partner.header.frame_id)
+        topic = self.node.resolve_topic_name(self.settings["image"])
+        if not self.segmenter.describe(messages.RosCamera(role, topic, *frames, self.infos[0], self.infos[1], None)):
             raise terracut.InputError("no camera_info with a calibration has come")
-        if self.needs_infos and texts != self.infos_in_use:
-            self.segmenter.set_camera_infos(texts, "rect" in self.node.resolve_topic_name(self.settings["image"]))
-            self.infos_in_use = texts
-        first, second = messages.decode(image), messages.decode(partner)
-        if self.stereo:
-            return self.segmenter.process(first, second, None, None, None)
-        messages.check_aligned(self.infos[0], self.infos[1], (image.header.frame_id, partner.header.frame_id))
-        return self.segmenter.process(first, None, second[0], None, None)
+        return self.segmenter.process(
+            messages.raw_frame(image, partner, role, messages.nanoseconds(image.header.stamp), None)
+        )
 
     def label(self, image: Any, partner: Any) -> None:
         time_ns, frame = messages.nanoseconds(image.header.stamp), image.header.frame_id
@@ -152,7 +144,7 @@ class Camera:
         try:
             with self.working:
                 result = self.segment(image, partner)
-            self.last_image, plan = (frame, result.mask.shape), result.plan()
+            self.last_image, plan = (frame, result.mask.shape), result.costmap()
         except terracut.Error as error:
             return self.say_unknown(str(error), time_ns)
         if not plan.found_ground:
@@ -162,8 +154,8 @@ class Camera:
             messages.image_topics(result.mask, result.confidence, time_ns, frame), plan, time_ns, frame
         )
         self.report("")
-        if time.monotonic() - self.last_saved_s > SAVE_EVERY_S:
-            self.save()
+        for text in self.segmenter.take_warnings():
+            self.node.get_logger().warning(text)
 
     def say_unknown(self, trouble: str, time_ns: int) -> None:
         frame, shape = self.last_image
@@ -187,7 +179,6 @@ class Camera:
         )
 
     def save(self) -> None:
-        self.last_saved_s = time.monotonic()
         try:
             if self.saves_itself and self.segmenter.learning:
                 self.segmenter.save(self.model_file)

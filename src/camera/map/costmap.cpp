@@ -13,9 +13,9 @@ std::vector<double> Costmap::quaternion() const {
 
 Costmap make_costmap(const Segmentation& segmentation, const Robot& robot, const MapOptions& options) {
   const GroundMap map = make_map(segmentation, robot, options);
-  Costmap costmap{.found_ground = segmentation.lesson.surface.has_value(), .resolution_m = map.resolution_m};
+  Costmap costmap{.found_ground = segmentation.verdict.surface.has_value(), .resolution_m = map.resolution_m};
   if (!costmap.found_ground) return costmap;
-  const GroundSurface& surface = *segmentation.lesson.surface;
+  const GroundSurface& surface = *segmentation.verdict.surface;
   const cv::Matx33d turn = segmentation.rectified_from_raw.t() * surface.camera_from_ground();
   costmap.camera_from_ground = {turn, turn * cv::Vec3d(0, 0, -surface.camera_height())};
 

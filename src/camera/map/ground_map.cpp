@@ -16,7 +16,7 @@ class Placer {
   }
 
   std::optional<cv::Vec3f> measured(cv::Point pixel) const {
-    if (result_.lesson.codes(pixel) == kUnknown || disparity_(pixel) == 0) return std::nullopt;
+    if (result_.verdict.codes(pixel) == kUnknown || disparity_(pixel) == 0) return std::nullopt;
     const cv::Point2f at = pixel;
     return surface_.point_at(at.x, at.y, static_cast<float>(result_.range.depth_at(disparity_(pixel))));
   }
@@ -104,8 +104,8 @@ std::vector<float> mark_obstacles(const Placer& placer, const GroundSurface& sur
 
 void MapOptions::validate() const {
   require(resolution_m.value_or(1) >= 0.001 && resolution_m.value_or(1) <= 10,
-          "a map's cells must be 0.001 to 10 metres wide");
-  require(least_confidence >= 0 && least_confidence <= 1, "a map's least confidence must lie between 0 and 1");
+          "--map-resolution must be 0.001 to 10 metres");
+  require(least_confidence >= 0 && least_confidence <= 1, "--map-confidence must lie between 0 and 1");
 }
 
 cv::Vec3f GroundMap::middle_of(cv::Point cell) const {
@@ -121,15 +121,16 @@ GroundMap make_map(const Segmentation& segmentation, const Robot& robot, const M
   options.validate();
   require_metres(segmentation);
   GroundMap map;
-  const std::optional<GroundSurface>& found = segmentation.lesson.surface;
+  const std::optional<GroundSurface>& found = segmentation.verdict.surface;
   map.resolution_m = options.resolution_m.value_or(found && found->camera_height() > 1.2F ? 0.1 : 0.05);
   if (!found) return map;
 
   const GroundSurface& surface = *found;
   const Placer placer(segmentation, surface);
-  const cv::Rect2f image({}, segmentation.lesson.codes.size());
+  const cv::Rect2f image({}, segmentation.verdict.codes.size());
   const double least = 255 * options.least_confidence;
-  const std::vector<float> nearest = mark_obstacles(placer, surface, segmentation.lesson.codes.cols, robot, least, map);
+  const std::vector<float> nearest =
+      mark_obstacles(placer, surface, segmentation.verdict.codes.cols, robot, least, map);
   // Each cell looks itself up in the image, so hidden ones find what hides them, and far ones leave no gaps.
   for (int row = 0; row < GroundMap::kCells; ++row) {
     for (int column = 0; column < GroundMap::kCells; ++column) {
@@ -154,9 +155,9 @@ GroundMap make_map(const Segmentation& segmentation, const Robot& robot, const M
 std::vector<GroundPoint> make_points(const Segmentation& segmentation) {
   require_metres(segmentation);
   std::vector<GroundPoint> points;
-  if (!segmentation.lesson.surface) return points;
-  const Placer placer(segmentation, *segmentation.lesson.surface);
-  for (int x = 0; x < segmentation.lesson.codes.cols; ++x) {
+  if (!segmentation.verdict.surface) return points;
+  const Placer placer(segmentation, *segmentation.verdict.surface);
+  for (int x = 0; x < segmentation.verdict.codes.cols; ++x) {
     placer.for_each_point(x, [&](const GroundPoint& point) { points.push_back(point); });
   }
   return points;

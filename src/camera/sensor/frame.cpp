@@ -52,6 +52,11 @@ void Rig::check_fits(cv::Size image) const {
   }
 }
 
+cv::Affine3d pose_between(const cv::Affine3d& from, const cv::Affine3d& to, double share) {
+  const cv::Affine3d change = from.inv() * to;
+  return from * cv::Affine3d(change.rvec() * share, change.translation() * share);
+}
+
 void Frame::validate() const {
   if (left.dims > 2 || std::min(left.cols, left.rows) < kMinImageSide ||
       std::max(left.cols, left.rows) > kMaxImageSide || left.total() > kMaxImagePixels) {

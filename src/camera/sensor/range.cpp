@@ -100,21 +100,27 @@ double share_matched(const Frame& frame) {
   const WorkingImage image = WorkingImage::of(ideal.left);
   cv::Mat1f disparity = match_stereo(image.fine, WorkingImage::of(ideal.right).fine);
   cv::Mat1f seen(disparity.size(), 1e-3F);
-  for (cv::Mat1f* values : {&disparity, &seen}) rectifier ? rectifier->hide_unseen(*values, image.step) : void();
+  if (rectifier) {
+    for (cv::Mat1f* values : {&disparity, &seen}) rectifier->hide_unseen(*values, image.step);
+  }
   return cv::countNonZero(disparity > 1) / (1.0 + cv::countNonZero(seen));
 }
 
 }  // namespace
 
-Pairing find_pairing(const Frame& frame) {
-  if (frame.right.empty()) return Pairing::kAsStated;
+std::optional<Pairing> find_pairing(const Frame& frame) {
+  // All are shares of the image. A right pairing matches most of it, and a wrong one still matches some by chance.
+  constexpr double kMatchesWell = 0.4;
+  const auto is_better = [](double other, double stated) { return other > 0.05 + 1.1 * stated; };
+  const auto is_far_better = [](double other, double stated) { return other > 0.2 + 1.5 * stated; };
+
   frame.validate();
   const double stated = share_matched(frame);
   const bool raw = frame.rig && frame.rig->right;
-  if (raw && share_matched({frame.left, frame.right}) > 0.05 + 1.1 * stated) return Pairing::kRectifiedAlready;
-  const bool swapped =
-      stated < 0.4 && share_matched({.left = frame.right, .right = frame.left, .rig = frame.rig}) > 0.2 + 1.5 * stated;
-  return swapped ? Pairing::kSwapped : Pairing::kAsStated;
+  if (raw && is_better(share_matched({frame.left, frame.right}), stated)) return Pairing::kRectifiedAlready;
+  if (stated >= kMatchesWell) return Pairing::kAsStated;
+  const double swapped = share_matched({.left = frame.right, .right = frame.left, .rig = frame.rig});
+  return is_far_better(swapped, stated) ? std::optional(Pairing::kSwapped) : std::nullopt;
 }
 
 RangeImage measure_range(const Frame& frame, const WorkingImage& image, std::optional<double> max_range_m) {

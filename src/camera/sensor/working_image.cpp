@@ -31,6 +31,13 @@ WorkingImage WorkingImage::of(const cv::Mat& image) {
   return working;
 }
 
+WorkingImage WorkingImage::from_afar() const {
+  const cv::Size size(std::max(1, fine.cols / 4) * 2, std::max(1, fine.rows / 4) * 2);
+  WorkingImage small{.full_size = size};
+  cv::resize(fine(cv::Rect({}, size * 2) & cv::Rect({}, fine.size())), small.fine, size, 0, 0, cv::INTER_AREA);
+  return small;
+}
+
 cv::Mat1b WorkingImage::to_full_size(const cv::Mat1b& image) const {
   require(image.size() == fine.size() || image.size() == coarse.size(), "the image is on neither working grid");
   const int factor = image.size() == fine.size() ? step : 2 * step;

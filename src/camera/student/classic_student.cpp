@@ -4,28 +4,29 @@
 namespace terracut {
 namespace {
 
-const Example& example_of(const View& view) { return std::any_cast<const Example&>(view.notes); }
+Example example_of(const View& view) { return {view.appearance->colour_bins, view.truth}; }
 
 /// The model of Vernaza, Taskar and Lee (2008).
 class ClassicStudent : public Student {
  public:
-  ClassicStudent(CameraModel& model, const SegmenterOptions& options)
+  ClassicStudent(CameraModel& model, std::optional<double> slack_penalty)
       : learner_(take_learner(model, classic_shape(static_cast<int>(model.codes.size())))),
         step_(classic_online_step()),
         seed_(model.seed) {
-    step_.slack_penalty = options.slack_penalty.value_or(step_.slack_penalty);
+    step_.slack_penalty = slack_penalty.value_or(step_.slack_penalty);
   }
 
-  std::any study(const View& view) const override { return Example{colour_bin_scene(view.image.coarse), view.truth}; }
-
   Guess guess(const View& view, Random /*random*/) const override {
-    const Scene& scene = example_of(view).scene;
+    const Scene& scene = view.appearance->colour_bins;
     Potentials potentials;
     learner_.network().evaluate(scene, potentials);
     return Guess::by_cut(*scene.graph, potentials);
   }
 
-  void learn(const View& view, Random /*random*/) override { learner_.step(std::array{&example_of(view)}, step_); }
+  void learn(const View& view, Random /*random*/) override {
+    const Example example = example_of(view);
+    learner_.step(std::array{&example}, step_);
+  }
 
   std::vector<double> train(std::size_t count, const Views& views, const Progress& progress) override {
     std::vector<Example> all(count);
@@ -61,8 +62,8 @@ StepOptions classic_online_step() {
           .non_negative_nodes = true};
 }
 
-std::unique_ptr<Student> make_classic_student(CameraModel& model, const SegmenterOptions& options) {
-  return std::make_unique<ClassicStudent>(model, options);
+std::unique_ptr<Student> make_classic_student(CameraModel& model, std::optional<double> slack_penalty) {
+  return std::make_unique<ClassicStudent>(model, slack_penalty);
 }
 
 }  // namespace terracut

@@ -1,6 +1,6 @@
 #include <opencv2/imgproc.hpp>
 
-#include "student/ground_samples.hpp"
+#include "student/scaled_view.hpp"
 #include "terracut/base/error.hpp"
 #include "terracut/camera/features/colour_bins.hpp"
 
@@ -13,13 +13,15 @@ constexpr std::size_t kMemoryHorizon = 50 * kMemoryPerClass;
 /// Calling an obstacle ground is the worse mistake, so ground must lead by this much.
 constexpr float kCaution = 0.3F;
 
-struct Notes {
-  ScaledView whole;
-  Example below_the_sky;
-  Features colours;
-};
+/// Steps on single nodes for each frame, which keep up with a change of terrain within a few frames.
+constexpr int kStepsPerFrame = 24;
+/// A new model has the most to learn, so its first frame gets this many times the steps.
+constexpr int kFirstFrameEffort = 7;
+/// Of each class, in each step. Most come from the memory, so that one view does not take over.
+constexpr std::size_t kFreshPerStep = 48;
+constexpr std::size_t kRememberedPerStep = 80;
 
-const Notes& notes_of(const View& view) { return std::any_cast<const Notes&>(view.notes); }
+using enum ScaledView::Scale;
 
 std::vector<float> thumbnail_of(const WorkingImage& image) {
   cv::Mat small;
@@ -39,13 +41,14 @@ bool has_moved(const std::vector<float>& before, const std::vector<float>& now) 
 /// Our self-taught model: hidden-layer scores, learned from this frame and from a memory of earlier ones.
 class GroundStudent : public Student {
  public:
-  GroundStudent(CameraModel& model, const SegmenterOptions& options)
+  GroundStudent(CameraModel& model, const FeatureSet& features, std::optional<double> slack_penalty)
       : learner_(take_learner(model, {2,
-                                      GroundFeatures::kDimension + static_cast<int>(model.features.mean.size()),
+                                      features.dimension() + static_cast<int>(model.features.mean.size()),
                                       {kHiddenUnits},
                                       TexturePyramid::kEdgeFeatures})),
         memory_(std::exchange(model.memory, {})),
-        options_(options),
+        features_(features),
+        slack_penalty_(slack_penalty.value_or(1e4)),
         seed_(model.seed) {
     if (memory_.colours.counts.empty()) memory_.colours = Histogram::empty(kColourBins, 2);
     require(memory_.colours.classes == 2 && memory_.colours.counts.size() == std::size_t{2} * kColourBins &&
@@ -53,65 +56,66 @@ class GroundStudent : public Student {
             "the model's memory does not fit its classes");
   }
 
-  std::any study(const View& view) const override {
-    if (!view.ground) return {};
-    const ScaledView whole(view, *view.ground, 1, options_);
-    return Notes{whole, whole.as_example(), colour_bins(view.image.coarse)};
-  }
+  bool learns_from_afar() const override { return true; }
 
   Guess guess(const View& view, Random /*random*/) const override {
     if (!view.ground) return {};
-    const Notes& notes = notes_of(view);
+    const ScaledView whole(view, *view.ground, kAsSeen);
+    const Scene scene = whole.as_example().scene;
     Potentials potentials;
-    learner_.network().evaluate(notes.below_the_sky.scene, potentials);
-    hold_what_is_known(notes, potentials);
-    Guess guess = Guess::by_cut(*notes.below_the_sky.scene.graph, potentials);
-    const std::size_t sky = notes.colours.rows() - guess.labels.size();
-    doubt_new_colours(std::span(notes.colours.positions).subspan(sky), guess.confidence);
+    learner_.network().evaluate(scene, potentials);
+    hold_what_is_known(whole, potentials);
+    Guess guess = Guess::by_cut(*scene.graph, potentials);
+    const Features colours = colour_bins(view.image.coarse);
+    const std::size_t sky = colours.rows() - guess.labels.size();
+    doubt_new_colours(std::span(colours.positions).subspan(sky), guess.confidence);
     guess.labels.insert(guess.labels.begin(), sky, kObstacleLabel);
     guess.confidence.insert(guess.confidence.begin(), sky, 1);
     return guess;
   }
 
-  /// By node scores, on every seventh node.
+  /// By node scores, on a sample of the nodes below the sky.
   double accuracy(const View& view, Random /*random*/) const override {
-    const Example& example = notes_of(view).below_the_sky;
-    std::vector<int> rows;
+    constexpr int kEvery = 7;
+    if (!view.ground) return 0;
+    const ScaledView whole(view, *view.ground, kAsSeen);
+    const cv::Rect area = whole.below_the_sky();
+    Features nodes = Features::dense(0, whole.dimension());
     Labels truth;
-    for (int node = 0; node < std::ssize(example.truth); node += 7) {
-      rows.push_back(node);
-      truth.push_back(example.truth[node]);
+    for (int index = 0; index < area.area(); index += kEvery) {
+      const cv::Point node(index % area.width, area.y + index / area.width);
+      if (whole.truth(node) == kNoLabel) continue;
+      nodes.values.resize(nodes.values.size() + nodes.dimension);
+      whole.describe(node, nodes.row(truth.size()));
+      truth.push_back(whole.truth(node));
     }
     std::vector<float> scores;
-    learner_.network().score_nodes(example.scene.nodes.select(rows), scores);
+    learner_.network().score_nodes(nodes, scores);
     return share_right(truth, best_of_each(2, scores));
   }
 
-  std::vector<std::size_t> lessons_in(const View& view, int classes) const override {
-    const ScaledView& whole = notes_of(view).whole;
-    Labels lessons;
-    for (int y = 0; y < whole.truth.rows; ++y) {
-      for (int x = 0; x < whole.truth.cols; ++x)
-        lessons.push_back(whole.lesson_at({x, y}, options_.uses(Part::kHorizon)));
+  std::vector<std::size_t> taught_by(const View& view, int classes) const override {
+    if (!view.ground) return {};
+    const ScaledView whole(view, *view.ground, kAsSeen);
+    Labels truth;
+    for (int y = 0; y < whole.size().height; ++y) {
+      for (int x = 0; x < whole.size().width; ++x) truth.push_back(whole.truth_or_sky({x, y}));
     }
-    return count_labels(lessons, classes);
+    return count_labels(truth, classes);
   }
 
   void learn(const View& view, Random random) override {
     if (!view.ground) return;
-    const Notes& notes = notes_of(view);
-    const ScaledView distant(view, *view.ground, options_.uses(Part::kShrinking) ? 2 : 1, options_);
-    Example drawn{{.nodes = Features::dense(0, distant.features.dimension())}};
-    for (const ScaledView* scaled : {&notes.whole, &distant})
-      scaled->draw_nodes(options_.uses(Part::kHorizon), random, drawn);
+    const ScaledView whole(view, *view.ground, kAsSeen);
+    const ScaledView distant(view, *view.ground, kFromAfar);
+    Example drawn{{.nodes = Features::dense(0, whole.dimension())}};
+    for (const ScaledView* scaled : {&whole, &distant}) scaled->draw_nodes(random, drawn);
     Replay fresh;
     fresh.offer(drawn.scene.nodes, drawn.truth, kMemoryPerClass, kMemoryHorizon, random);
     remember(view, drawn, random);
 
-    // A new model has the most to learn.
-    const int effort = learner_.state().steps == 0 ? 7 : 1;
-    for (int step = 0; step < 24 * effort; ++step) step_on_nodes(fresh, random);
-    if (!options_.uses(Part::kEdges)) return;
+    const int effort = learner_.state().steps == 0 ? kFirstFrameEffort : 1;
+    for (int step = 0; step < kStepsPerFrame * effort; ++step) step_on_nodes(fresh, random);
     const Example scene = distant.as_example();
     for (int step = 0; step < effort; ++step) {
       learner_.step(std::array{&scene},
@@ -139,10 +143,10 @@ class GroundStudent : public Student {
 
  private:
   void remember(const View& view, const Example& drawn, Random& random) {
-    memory_.colours.add(notes_of(view).colours, view.truth);
+    memory_.colours.add(colour_bins(view.image.coarse), view.truth);
     // A parked robot would fill the memory with one view.
     std::vector<float> now = thumbnail_of(view.image);
-    if (!options_.uses(Part::kReplay) || !has_moved(memory_.thumbnail, now)) return;
+    if (!has_moved(memory_.thumbnail, now)) return;
     memory_.thumbnail = std::move(now);
     memory_.replay.offer(drawn.scene.nodes, drawn.truth, kMemoryPerClass, kMemoryHorizon, random);
   }
@@ -150,27 +154,25 @@ class GroundStudent : public Student {
   double step_on_nodes(const Replay& fresh, Random& random) {
     Features nodes;
     Labels truth;
-    fresh.draw(48, random, nodes, truth);
-    (options_.uses(Part::kReplay) ? memory_.replay : fresh).draw(80, random, nodes, truth);
-    for (std::size_t row = 0; row < truth.size() && options_.uses(Part::kVariation); ++row)
-      GroundFeatures::vary(nodes.row(row), truth[row] == kObstacleLabel, random);
+    fresh.draw(kFreshPerStep, random, nodes, truth);
+    memory_.replay.draw(kRememberedPerStep, random, nodes, truth);
+    for (std::size_t row = 0; row < truth.size(); ++row)
+      features_.vary(nodes.row(row), truth[row] == kObstacleLabel, random);
     const Example example = Example::independent(std::move(nodes), std::move(truth));
-    return learner_.step(std::array{&example},
-                         {.slack_penalty = options_.slack_penalty.value_or(1e4), .node_rate = 0.005F, .edge_rate = 0});
+    return learner_.step(std::array{&example}, {.slack_penalty = slack_penalty_, .node_rate = 0.005F, .edge_rate = 0});
   }
 
   /// Fixes taught nodes and the sky, whose labels then spread along the edges. Other scores are limited, so that no
   /// node outvotes all its neighbours.
-  void hold_what_is_known(const Notes& notes, Potentials& potentials) const {
+  static void hold_what_is_known(const ScaledView& whole, Potentials& potentials) {
     constexpr float kCertain = 30;
     constexpr float kSurest = 3;
-    const bool holds_taught = options_.uses(Part::kGeometry);
-    const cv::Rect nodes = notes.whole.features.below_the_sky();
+    const cv::Rect nodes = whole.below_the_sky();
     float* scores = potentials.scores.data();
     for (int y = nodes.y; y < nodes.br().y; ++y) {
       for (int x = 0; x < nodes.width; ++x, scores += 2) {
-        const Label taught = holds_taught ? notes.whole.truth(y, x) : kNoLabel;
-        const Label held = taught == kNoLabel && notes.whole.features.in_the_sky({x, y}) ? kObstacleLabel : taught;
+        const Label taught = whole.truth({x, y});
+        const Label held = taught == kNoLabel && whole.in_the_sky({x, y}) ? kObstacleLabel : taught;
         const float lead = std::clamp(scores[kGroundLabel] - scores[kObstacleLabel], -kSurest, kSurest) - kCaution;
         scores[kGroundLabel] = held == kNoLabel ? lead : held == kGroundLabel ? kCertain : -kCertain;
         scores[kObstacleLabel] = 0;
@@ -190,14 +192,16 @@ class GroundStudent : public Student {
 
   Learner learner_;
   GroundMemory memory_;
-  SegmenterOptions options_;
+  const FeatureSet& features_;
+  double slack_penalty_;
   std::uint64_t seed_;
 };
 
 }  // namespace
 
-std::unique_ptr<Student> make_ground_student(CameraModel& model, const SegmenterOptions& options) {
-  return std::make_unique<GroundStudent>(model, options);
+std::unique_ptr<Student> make_ground_student(CameraModel& model, const FeatureSet& features,
+                                             std::optional<double> slack_penalty) {
+  return std::make_unique<GroundStudent>(model, features, slack_penalty);
 }
 
 }  // namespace terracut

@@ -7,7 +7,7 @@
 namespace terracut {
 namespace {
 
-const Features& bins_of(const View& view) { return std::any_cast<const Features&>(view.notes); }
+const Features& bins_of(const View& view) { return view.appearance->colour_bins.nodes; }
 
 class HistogramStudent : public Student {
  public:
@@ -17,8 +17,6 @@ class HistogramStudent : public Student {
     require(histogram_.classes == classes && std::ssize(histogram_.counts) == kColourBins * std::ssize(model.codes),
             "the model's histogram does not fit its classes");
   }
-
-  std::any study(const View& view) const override { return colour_bins(view.image.coarse); }
 
   Guess guess(const View& view, Random random) const override {
     Labels labels = histogram_.predict(bins_of(view), random);

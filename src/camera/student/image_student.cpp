@@ -2,22 +2,11 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "features/texture.hpp"
 #include "student/student.hpp"
 #include "terracut/base/error.hpp"
 
 namespace terracut {
 namespace {
-
-constexpr int kLevels = 7;
-struct Glance {
-  int level;
-  cv::Point offset;
-};
-/// Besides each scale around a node, it looks at what is above, below and beside it.
-const std::array<Glance, 8> kGlances = {
-    {{2, {0, -6}}, {2, {0, 6}}, {3, {0, -16}}, {3, {0, 16}}, {4, {-28, 0}}, {4, {28, 0}}, {5, {0, -48}}, {5, {0, 48}}}};
-constexpr int kDimension = (kLevels + static_cast<int>(kGlances.size())) * TexturePyramid::kChannels + 2;
 
 constexpr std::size_t kDrawnNodes = 800'000;
 /// Varied copies of the images, in all.
@@ -25,24 +14,17 @@ constexpr std::size_t kVariations = 2000;
 constexpr std::size_t kPatches = 240;
 constexpr int kPatchSide = 48;
 
-void describe(const TexturePyramid& texture, cv::Point node, float* out) {
-  const cv::Size2f size = texture.size();
-  *out++ = 4 * (static_cast<float>(node.y) / size.height - 0.5F);
-  *out++ = 4 * (static_cast<float>(node.x) / size.width - 0.5F);
-  for (int level = 0; level < kLevels; ++level) out = texture.sample(level, node, out);
-  for (const auto& [level, offset] : kGlances) out = texture.sample(level, node + offset, out);
-}
-
-Scene scene_of(const TexturePyramid& texture, cv::Rect nodes) {
-  return texture.scene_of(nodes, kDimension, [&](cv::Point node, float* out) { describe(texture, node, out); });
+Scene scene_of(const Appearance& appearance, cv::Rect nodes) {
+  return appearance.texture->scene_of(nodes, appearance.dimension,
+                                      [&](cv::Point node, float* out) { appearance.describe(node, {}, out); });
 }
 
 /// The same scene as another camera might have taken it: mirrored, closer, and in other light.
 struct Variation {
-  TexturePyramid texture;
+  Appearance appearance;
   cv::Mat1b truth;
 
-  static Variation of(const View& view, Random& random) {
+  static Variation of(const View& view, const FeatureSet& features, Random& random) {
     cv::Mat1b truth = cv::Mat1b(view.truth, true).reshape(1, view.image.coarse.rows);
     const float zoom = std::exp(random.uniform(0, 0.3F));
     const cv::Size part(cv::Size2f(truth.size()) / zoom);
@@ -64,16 +46,16 @@ struct Variation {
         table(value)[channel] = cv::saturate_cast<std::uint8_t>(gain * std::pow(value / 128.0, gamma));
     }
     cv::LUT(image, table, image);
-    return {TexturePyramid(image, kLevels), truth};
+    return {features.appearance_of({.fine = image}), truth};
   }
 
   void draw_nodes(std::size_t count, Random& random, Example& drawn) const {
     std::vector<cv::Point> labelled;
     cv::findNonZero(truth != kNoLabel, labelled);
-    Features nodes = Features::dense(std::min(count, labelled.size()), kDimension);
+    Features nodes = Features::dense(std::min(count, labelled.size()), appearance.dimension);
     for (std::size_t row = 0; row < nodes.rows(); ++row) {
       const cv::Point node = labelled[random.below(labelled.size())];
-      describe(texture, node, nodes.row(row));
+      appearance.describe(node, {}, nodes.row(row));
       drawn.truth.push_back(truth(node));
     }
     drawn.scene.nodes.append(nodes);
@@ -85,24 +67,23 @@ struct Variation {
                           static_cast<int>(random.below(truth.rows - size.height + 1))},
                          size);
     const cv::Mat1b labels = truth(patch);
-    return {scene_of(texture, patch), {labels.begin(), labels.end()}};
+    return {scene_of(appearance, patch), {labels.begin(), labels.end()}};
   }
 };
 
 /// Our model for a user's own labels, of any classes.
 class ImageStudent : public Student {
  public:
-  ImageStudent(CameraModel& model, const SegmenterOptions& options)
+  ImageStudent(CameraModel& model, const FeatureSet& features, std::optional<double> slack_penalty)
       : learner_(take_learner(
-            model, {static_cast<int>(model.codes.size()), kDimension, {64, 32}, TexturePyramid::kEdgeFeatures})),
-        slack_penalty_(options.slack_penalty.value_or(2e3)),
+            model,
+            {static_cast<int>(model.codes.size()), features.dimension(), {64, 32}, TexturePyramid::kEdgeFeatures})),
+        slack_penalty_(slack_penalty.value_or(2e3)),
+        features_(features),
         seed_(model.seed) {}
 
-  std::any study(const View& /*view*/) const override { return {}; }
-
   Guess guess(const View& view, Random /*random*/) const override {
-    const TexturePyramid texture(view.image.fine, kLevels);
-    const Scene scene = scene_of(texture, {{}, texture.size()});
+    const Scene scene = scene_of(*view.appearance, {{}, view.image.coarse.size()});
     Potentials potentials;
     learner_.network().evaluate(scene, potentials);
 
@@ -121,7 +102,7 @@ class ImageStudent : public Student {
       Random random(seed_, index);
       const std::size_t patches = std::min(variations, (index + 1) * kPatches / count - index * kPatches / count);
       for (std::size_t turn = 0; turn < variations; ++turn) {
-        const Variation variation = Variation::of(view, random);
+        const Variation variation = Variation::of(view, features_, random);
         variation.draw_nodes(std::clamp<std::size_t>(kDrawnNodes / (count * variations), 1, 2000), random,
                              drawn[index]);
         if (turn < patches) patches_of[index].push_back(variation.draw_patch(random));
@@ -153,13 +134,15 @@ class ImageStudent : public Student {
  private:
   Learner learner_;
   double slack_penalty_;
+  const FeatureSet& features_;
   std::uint64_t seed_;
 };
 
 }  // namespace
 
-std::unique_ptr<Student> make_image_student(CameraModel& model, const SegmenterOptions& options) {
-  return std::make_unique<ImageStudent>(model, options);
+std::unique_ptr<Student> make_image_student(CameraModel& model, const FeatureSet& features,
+                                            std::optional<double> slack_penalty) {
+  return std::make_unique<ImageStudent>(model, features, slack_penalty);
 }
 
 }  // namespace terracut

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <any>
-
-#include "terracut/camera/segmenter.hpp"
+#include "features/appearance.hpp"
+#include "terracut/camera/model.hpp"
 
 namespace terracut {
 
@@ -13,8 +12,9 @@ struct View {
   std::optional<GroundFix> ground;
   /// For each node, from the teacher or the user. Empty if there is none.
   Labels truth;
-  /// What the student's `study` made of it.
-  std::any notes;
+  std::shared_ptr<const Appearance> appearance;
+  /// Null unless the student learns from it.
+  std::shared_ptr<const Appearance> appearance_from_afar;
 };
 
 /// For each node.
@@ -25,22 +25,23 @@ struct Guess {
   static Guess by_cut(const Graph& graph, const Potentials& potentials);
 };
 
-/// Gives view number i, studied, or nothing to skip it. It may be called from several threads.
+/// Gives view number i, or nothing to skip it. It may be called from several threads.
 using Views = std::function<std::optional<View>(std::size_t)>;
 
-/// The half of a Segmenter that learns what things look like. Each preset has its own.
+/// The stage that learns what things look like. Each preset has its own.
 class Student {
  public:
   virtual ~Student() = default;
 
-  /// Works out a view's features, once for all the calls below.
-  virtual std::any study(const View& view) const = 0;
+  /// Whether it also learns from each frame as that would look from further away.
+  virtual bool learns_from_afar() const { return false; }
+
   /// A student may hold on to the view's truth, where it has any.
   virtual Guess guess(const View& view, Random random) const = 0;
   /// The share of the view's truth that appearance alone gets right.
   virtual double accuracy(const View& view, Random random) const;
   /// How many nodes of each class learning from the view would see.
-  virtual std::vector<std::size_t> lessons_in(const View& view, int classes) const {
+  virtual std::vector<std::size_t> taught_by(const View& view, int classes) const {
     return count_labels(view.truth, classes);
   }
   /// One frame's worth of online learning.
@@ -52,9 +53,12 @@ class Student {
 
 /// Each takes its state out of `model`, or starts afresh if that has not learned yet.
 std::unique_ptr<Student> make_histogram_student(CameraModel& model);
-std::unique_ptr<Student> make_classic_student(CameraModel& model, const SegmenterOptions& options);
-std::unique_ptr<Student> make_ground_student(CameraModel& model, const SegmenterOptions& options);
-std::unique_ptr<Student> make_image_student(CameraModel& model, const SegmenterOptions& options);
+std::unique_ptr<Student> make_classic_student(CameraModel& model, std::optional<double> slack_penalty);
+/// These keep a reference to the features.
+std::unique_ptr<Student> make_ground_student(CameraModel& model, const FeatureSet& features,
+                                             std::optional<double> slack_penalty);
+std::unique_ptr<Student> make_image_student(CameraModel& model, const FeatureSet& features,
+                                            std::optional<double> slack_penalty);
 
 /// Loads all views in parallel, and hands each to `keep` with its number.
 void for_each_view(std::size_t count, const Views& views, const Progress& progress,

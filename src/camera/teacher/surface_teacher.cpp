@@ -23,15 +23,16 @@ void remove_specks(cv::Mat1b& codes) {
 }  // namespace
 
 void Robot::validate() const {
-  require(step_m > 0 && std::isfinite(step_m), "the step must be above 0 metres");
-  require(slope_degrees > 0 && slope_degrees <= 60, "the slope must be above 0 and at most 60 degrees");
-  require(clearance_m > step_m, "the clearance must be more than the step");
-  require(mounting.height_m.value_or(1) > 0, "the camera's height must be above 0 metres");
-  require(std::abs(mounting.pitch_down_degrees.value_or(0)) <= 70,
-          "the camera's pitch must be within 70 degrees of level");
+  require(step_m > 0 && std::isfinite(step_m), "--step must be above 0 metres");
+  require(slope_degrees > 0 && slope_degrees <= 60, "--slope must be above 0 and at most 60 degrees");
+  require(clearance_m > step_m, "--clearance must be more than --step");
+  require(mounting.height_m.value_or(1) > 0, "--camera-height must be above 0 metres");
+  require(std::abs(mounting.pitch_down_degrees.value_or(0)) <= 70, "--camera-pitch must be within 70 degrees of level");
 }
 
-Verdict teach_by_surface(const RangeImage& range, const GroundFix& fix, const Robot& robot) {
+namespace {
+
+Verdict judge_by_surface(const RangeImage& range, const GroundFix& fix, const Robot& robot) {
   GroundSurface surface(fix);
   const double units_per_metre =
       range.metric ? 1 : surface.camera_height() / robot.mounting.height_m.value_or(kGuessedHeightM);
@@ -64,5 +65,21 @@ Verdict teach_by_surface(const RangeImage& range, const GroundFix& fix, const Ro
   remove_specks(codes);
   return {codes, surface};
 }
+
+class SurfaceTeacher : public Teacher {
+ public:
+  explicit SurfaceTeacher(Robot robot) : robot_(std::move(robot)) {}
+  bool has_the_last_word() const override { return true; }
+  Verdict judge(const RangeImage& range, const GroundFix& fix) const override {
+    return judge_by_surface(range, fix, robot_);
+  }
+
+ private:
+  Robot robot_;
+};
+
+}  // namespace
+
+std::unique_ptr<Teacher> make_surface_teacher(const Robot& robot) { return std::make_unique<SurfaceTeacher>(robot); }
 
 }  // namespace terracut

@@ -54,6 +54,13 @@ bool is_ideal(const Lens& lens, const Rig& rig) {
          cv::norm(lens.matrix - matrix) < 0.01 && cv::norm(lens.rectified_from_raw - cv::Matx33d::eye()) < 1e-6;
 }
 
+Entries entries_of(std::string_view text) {
+  if (text.size() > kMaxBytes) throw InputError("it is over {} bytes, too large for a calibration", kMaxBytes);
+  return Entries(text);
+}
+
+}  // namespace
+
 Calibration calibration_of(const StatedCameras& cameras, const CalibrationHints& hints) {
   const StatedCamera& left = cameras.left;
   Calibration result{cameras.layout, cameras.right ? stereo_rig_of(left, *cameras.right) : rig_of(left, projects(left)),
@@ -82,13 +89,6 @@ Calibration calibration_of(const StatedCameras& cameras, const CalibrationHints&
   }
   return result;
 }
-
-Entries entries_of(std::string_view text) {
-  if (text.size() > kMaxBytes) throw InputError("it is over {} bytes, too large for a calibration", kMaxBytes);
-  return Entries(text);
-}
-
-}  // namespace
 
 bool is_calibration_file(const Path& path) {
   return std::ranges::count(split(".txt .yaml .yml .xml .conf"), extension_of(path)) > 0;

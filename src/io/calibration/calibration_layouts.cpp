@@ -54,11 +54,6 @@ bool seems_fisheye(const Numbers& matrix, const Numbers& distortion) {
   return matrix[0] < 0.8 * matrix[2] || std::max(std::abs(distortion[2]), std::abs(distortion[3])) > 0.008;
 }
 
-Lens opencv_lens(const Numbers& matrix, const Numbers& distortion, const std::string& model, const Numbers& rotation) {
-  return {cv::Matx33d(matrix.data()), distortion, model.empty() ? seems_fisheye(matrix, distortion) : is_fisheye(model),
-          rotation_of(rotation)};
-}
-
 std::string model_in(const Entries& entries, const Prefix& at) {
   if (entries.has("", "fisheye_model camera.fx"))
     return entries.number("", "fisheye_model", 0) != 0 ? "fisheye" : "pinhole";
@@ -304,6 +299,11 @@ StatedCameras read_any(std::span<const Entries> files, const CalibrationHints& h
 }
 
 }  // namespace
+
+Lens opencv_lens(const Numbers& matrix, const Numbers& distortion, const std::string& model, const Numbers& rotation) {
+  return {cv::Matx33d(matrix.data()), distortion, model.empty() ? seems_fisheye(matrix, distortion) : is_fisheye(model),
+          rotation_of(rotation)};
+}
 
 StatedCameras read_layout(std::span<const Entries> files, const CalibrationHints& hints) {
   StatedCameras cameras = read_any(files, hints);

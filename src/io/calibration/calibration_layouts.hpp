@@ -32,4 +32,10 @@ struct StatedCameras {
 /// Tells the layout of one or two files by their entries, and reads it. Throws InputError.
 StatedCameras read_layout(std::span<const Entries> files, const CalibrationHints& hints);
 
+/// An empty `model` is told from the coefficients.
+Lens opencv_lens(const Numbers& matrix, const Numbers& distortion, const std::string& model, const Numbers& rotation);
+
+/// Works out the rectified rig. Throws InputError.
+Calibration calibration_of(const StatedCameras& cameras, const CalibrationHints& hints);
+
 }  // namespace terracut

@@ -162,6 +162,14 @@ ModelFile read_model(const Path& path) {
   return about_file(path, [&] { return decode_model(MappedFile(path).bytes()); });
 }
 
+Model read_model(const Path& path, std::optional<Preset> wanted) {
+  Model model = read_model(path).model;
+  const Preset preset = std::visit([](const auto& held) { return held.preset; }, model);
+  require(wanted.value_or(preset) == preset, "{} has the preset {}, which --preset cannot change", path.string(),
+          name_of(preset));
+  return model;
+}
+
 void write_model(const Path& path, const Model& model) { write_file(path, encode_model(model), true); }
 
 std::string encode_model(const Model& model) {

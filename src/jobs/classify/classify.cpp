@@ -83,7 +83,7 @@ void for_each_file(std::span<const FileTask> tasks, std::span<const std::size_t>
 
 Summary classify(const ClassifyOptions& options, const Progress& progress) {
   require(!options.out.empty(), "classifying needs an output folder");
-  const Model model = load_model(options.model, options.preset);
+  const Model model = read_model(options.model, options.preset);
   const Labeller labeller = make_labeller(model, options);
   const auto* cloud_model = std::get_if<CloudModel>(&model);
   const bool images = cloud_model == nullptr;

@@ -56,14 +56,6 @@ void Failures::add(const std::string& message) {
 
 std::vector<std::string> Failures::messages() const { return {messages_.begin(), messages_.end()}; }
 
-Model load_model(const Path& path, std::optional<Preset> wanted) {
-  Model model = read_model(path).model;
-  const Preset preset = std::visit([](const auto& held) { return held.preset; }, model);
-  require(wanted.value_or(preset) == preset, "{} has the preset {}, which cannot be changed", path.string(),
-          name_of(preset));
-  return model;
-}
-
 std::string counted(std::size_t count, std::string_view thing) {
   return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
 }

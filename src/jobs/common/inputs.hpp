@@ -59,9 +59,6 @@ class Failures {
   std::set<std::string> messages_;
 };
 
-/// Throws ArgumentError if a preset was asked for, and the model has another.
-Model load_model(const Path& path, std::optional<Preset> wanted);
-
 /// Such as "1 frame" or "2 frames".
 std::string counted(std::size_t count, std::string_view thing);
 

@@ -36,12 +36,6 @@ std::string label_field_of(const CloudFile& file, const Path& path, const std::s
   return field;
 }
 
-SegmenterOptions with_body_mask(SegmenterOptions options, const Path& mask) {
-  options.validate();
-  if (!mask.empty()) options.robot.body = read_labels(mask);
-  return options;
-}
-
 std::string name_of_code(Code code) { return code == kNoCode ? "none" : std::to_string(code); }
 
 }  // namespace terracut

@@ -47,9 +47,7 @@ Json demo_camera(const Path& folder, const DemoOptions& options, const Progress&
   run({.recording = folder / "recording",
        .out = folder,
        .write = {"mask", "overlay", "map"},
-       .preset = options.preset,
-       .seed = options.seed,
-       .segmenter = {.max_range_m = kRangeM}},
+       .camera = {.preset = options.preset, .seed = options.seed, .segmenter = {.max_range_m = kRangeM}}},
       progress);
   return evaluate({.truth = folder / "truth", .result = folder, .images = folder / "recording" / "left"}).data;
 }

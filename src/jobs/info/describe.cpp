@@ -4,7 +4,7 @@
 #include "common/labels.hpp"
 #include "terracut/io/cloud_file.hpp"
 #include "terracut/io/image_file.hpp"
-#include "terracut/stream/rig_finder.hpp"
+#include "terracut/stream/calibration_search.hpp"
 
 namespace terracut {
 namespace {
@@ -98,13 +98,14 @@ Json describe_rig(const Rig& rig) {
   return json;
 }
 
-Json describe_recording(const Path& path, const RecordingOptions& layout, const Progress& progress) {
-  const std::unique_ptr<FrameSource> source = open_recording(path, layout);
+Json describe_recording(const Path& path, const RecordingOptions& layout, const SensorOptions& sensor,
+                        const Progress& progress) {
+  Recording recording(path, layout, sensor);
   Frame frame;
   std::size_t frames = 0;
-  while (const std::optional<PendingFrame> pending = source->next()) {
+  while (const std::optional<PendingFrame> pending = recording.next()) {
     progress.check();
-    if (frames++ == 0) about_file(path, [&] { pending->load(frame); });
+    if (frames++ == 0) about_file(path, [&] { frame = recording.load(*pending); });
   }
   Json json = {{"kind", "recording"},
                {"frames", frames},
@@ -112,10 +113,12 @@ Json describe_recording(const Path& path, const RecordingOptions& layout, const 
                {"height", frame.left.rows},
                {"range_from", !frame.right.empty()     ? "stereo"
                               : !frame.depth_m.empty() ? "depth"
+                              : frame.sweep            ? "lidar"
                                                        : "disparity"},
+               {"poses", frame.pose.has_value()},
                {"calibrated", frame.rig.has_value()}};
   if (frame.rig) json.update(describe_rig(*frame.rig));
-  if (!source->caveat().empty()) json["warning"] = source->caveat();
+  if (!recording.caveat().empty()) json["warning"] = recording.caveat();
   return json;
 }
 
@@ -130,17 +133,18 @@ Json describe_calibration(const std::vector<Path>& files) {
   return json;
 }
 
-Json describe_any(const std::vector<Path>& paths, const RecordingOptions& layout, const Progress& progress) {
+Json describe_any(const std::vector<Path>& paths, const RecordingOptions& layout, const SensorOptions& sensor,
+                  const Progress& progress) {
   if (paths.size() != 1) return describe_calibration(paths);
   const Path& path = paths[0];
   if (!std::filesystem::exists(path)) throw InputError("{}: no such file or folder", path.string());
   const std::vector<Path> calibration =
-      std::filesystem::is_directory(path) && layout.calibration.empty() ? find_calibration(path) : std::vector<Path>();
+      std::filesystem::is_directory(path) && sensor.calibration.empty() ? find_calibration(path) : std::vector<Path>();
   // EuRoC's two calibrations lie in folders named as its cameras' are.
   const bool only_calibration =
       calibration.size() == 2 && list_files(calibration[0].parent_path(), is_image_file, true).empty();
   if (only_calibration) return describe_calibration(calibration);
-  if (is_recording(path, layout)) return describe_recording(path, layout, progress);
+  if (is_recording(path, layout)) return describe_recording(path, layout, sensor, progress);
   if (!calibration.empty()) return describe_calibration(calibration);
   if (std::filesystem::is_directory(path))
     throw InputError("{}: the folder is no recording, and holds no calibration. Name a file", path.string());
@@ -171,8 +175,9 @@ std::string plain(const Json& value) {
 
 }  // namespace
 
-Summary describe(const std::vector<Path>& paths, const RecordingOptions& layout, const Progress& progress) {
-  Summary summary{.data = describe_any(paths, layout, progress)};
+Summary describe(const std::vector<Path>& paths, const RecordingOptions& layout, const SensorOptions& sensor,
+                 const Progress& progress) {
+  Summary summary{.data = describe_any(paths, layout, sensor, progress)};
   for (const auto& [key, value] : summary.data.items()) summary.text += fmt::format("{:<19}{}\n", key, plain(value));
   return summary;
 }

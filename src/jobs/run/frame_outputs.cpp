@@ -21,7 +21,6 @@ Origin origin_of(const RunOptions& options, const FrameSource& source) {
 }
 
 const RunOptions& checked(const RunOptions& options) {
-  options.map.validate();
   const std::vector<std::string> known = output_kinds();
   for (const std::string& kind : options.write) {
     require(std::ranges::count(known, kind) > 0, "cannot write '{}': choose from {}", kind, fmt::join(known, ", "));
@@ -38,9 +37,9 @@ std::vector<std::string> output_kinds() {
   return {"mask", "overlay", "teacher", "confidence", "map", "cloud", "video", "bag"};
 }
 
-FrameOutputs::FrameOutputs(const RunOptions& options, const FrameSource& source, const Progress& progress)
-    : options_(checked(options)), origin_(origin_of(options, source)), folder_(options.out, progress) {
-  for (const Path& input : source.inputs()) folder_.protect(input);
+FrameOutputs::FrameOutputs(const RunOptions& options, const Recording& recording, const Progress& progress)
+    : options_(checked(options)), origin_(origin_of(options, recording.source())), folder_(options.out, progress) {
+  for (const Path& input : recording.inputs()) folder_.protect(input);
   if (!options.save.empty()) folder_.reserve(options.save, "the model");
   const auto claim_file = [&](const Path& file) {
     folder_.reserve(file, options.recording);
@@ -52,23 +51,24 @@ FrameOutputs::FrameOutputs(const RunOptions& options, const FrameSource& source,
       claim_file(options.out / (kind == "video" ? kVideoName : kBagName));
     } else {
       folder_.claim_subfolder(options.out / kind, origin_,
-                              [&](const std::string& name) { return source.may_name(name); });
+                              [&](const std::string& name) { return recording.source().may_name(name); });
     }
   }
   folder_.make_room();
   if (options.writes("bag")) bag_ = options.open_bag_writer(folder_.draft_of(options.out / kBagName));
 }
 
-cv::Mat3b FrameOutputs::write(const std::string& name, const cv::Mat& image, const Segmentation& result) {
+cv::Mat3b FrameOutputs::write(const std::string& name, const cv::Mat& image, const CameraResult& result) {
   const Path& out = options_.out;
-  const bool maps = options_.writes("map") || (options_.writes("video") && result.range.metric);
-  const GroundMap map = maps ? make_map(result, options_.segmenter.robot, options_.map) : GroundMap{{}};
+  const Segmentation& labelled = result.segmentation;
+  const bool maps = options_.writes("map") || (options_.writes("video") && labelled.range.metric);
+  const GroundMap map = maps ? make_map(labelled, result.robot, result.map) : GroundMap{{}};
   const cv::Mat3b tinted =
-      options_.writes("overlay") || options_.writes("video") ? overlay(image, result.mask) : cv::Mat3b();
+      options_.writes("overlay") || options_.writes("video") ? overlay(image, labelled.mask) : cv::Mat3b();
   for (const auto& [kind, picture] :
-       std::initializer_list<std::pair<std::string_view, cv::Mat>>{{"mask", result.mask},
-                                                                   {"teacher", result.teacher},
-                                                                   {"confidence", result.confidence},
+       std::initializer_list<std::pair<std::string_view, cv::Mat>>{{"mask", labelled.mask},
+                                                                   {"teacher", labelled.teacher},
+                                                                   {"confidence", labelled.confidence},
                                                                    {"overlay", tinted}}) {
     if (options_.writes(kind)) folder_.write(out / kind / (name + ".png"), encode_png(picture), origin_);
   }
@@ -77,18 +77,18 @@ cv::Mat3b FrameOutputs::write(const std::string& name, const cv::Mat& image, con
     folder_.write(out / "map" / (name + ".yaml"), encode_map_yaml(map, name + ".pgm"), origin_);
   }
   if (options_.writes("cloud"))
-    folder_.write(out / "cloud" / (name + ".ply"), encode_points(make_points(result)), origin_);
+    folder_.write(out / "cloud" / (name + ".ply"), encode_points(make_points(labelled)), origin_);
   if (!options_.writes("video")) return {};
   return maps ? beside_map(tinted, map) : tinted;
 }
 
 void FrameOutputs::write_unknown(const std::string& name, cv::Size size) {
   const cv::Mat1b unknown = cv::Mat1b::zeros(size);
-  write(name, unknown, {.mask = unknown, .teacher = unknown, .confidence = unknown});
+  write(name, unknown, {{.mask = unknown, .teacher = unknown, .confidence = unknown}, {}, options_.camera.map});
 }
 
-void FrameOutputs::add_in_order(const std::string& name, const Segmentation& result, const cv::Mat3b& frame) {
-  if (bag_) bag_->add(name, result, options_.segmenter.robot, options_.map);
+void FrameOutputs::add_in_order(const std::string& name, const CameraResult& result, const cv::Mat3b& frame) {
+  if (bag_) bag_->add(name, result);
   if (frame.empty()) return;
   if (!video_) video_.emplace(folder_.draft_of(options_.out / kVideoName), frame.size(), kVideoFramesPerSecond);
   video_->add(frame);

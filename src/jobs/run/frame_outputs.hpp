@@ -11,17 +11,17 @@ namespace terracut {
 class FrameOutputs {
  public:
   /// Throws ArgumentError for an unknown kind, and OutputError if one cannot be written.
-  FrameOutputs(const RunOptions& options, const FrameSource& source, const Progress& progress);
+  FrameOutputs(const RunOptions& options, const Recording& recording, const Progress& progress);
 
   Path report() const { return options_.out / "report.html"; }
 
   /// Any number of threads may call this at once. It returns the frame for the video, if there is to be one.
-  cv::Mat3b write(const std::string& name, const cv::Mat& image, const Segmentation& result);
+  cv::Mat3b write(const std::string& name, const cv::Mat& image, const CameraResult& result);
   /// For a bad frame.
   void write_unknown(const std::string& name, cv::Size size);
 
   /// These take their turn.
-  void add_in_order(const std::string& name, const Segmentation& result, const cv::Mat3b& video_frame);
+  void add_in_order(const std::string& name, const CameraResult& result, const cv::Mat3b& video_frame);
   void finish();
   void write_report(std::string_view html);
 

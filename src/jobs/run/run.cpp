@@ -8,28 +8,43 @@
 #include "terracut/base/apart.hpp"
 #include "terracut/base/slot_ring.hpp"
 #include "terracut/base/stopwatch.hpp"
-#include "terracut/jobs/live.hpp"
 #include "terracut/jobs/model_output.hpp"
 
 namespace terracut {
 namespace {
 
-constexpr double kSaveEveryMs = 60'000;
+/// What could be wrong when most frames show no ground. It names no option that was given already.
+std::string hint_for_lost_ground(const RunOptions& options, const Recording& recording,
+                                 std::optional<double> height_m) {
+  const Mounting& stated = options.camera.segmenter.robot.mounting;
+  std::string hint;
+  if (stated.height_m || height_m)
+    hint += fmt::format(" It was looked for about {:.2f} m below the camera.",
+                        stated.height_m ? *stated.height_m : height_m.value_or(0));
+  if (height_m && !stated.height_m) hint += " If that is wrong, give --camera-height.";
+  if (!stated.pitch_down_degrees)
+    hint += " If the camera looks down by more than 55 degrees, or up by more than 20, give --camera-pitch.";
+  if (height_m) return hint;
+  return hint + (recording.source().needs_baseline() ? " Check that the images are upright and rectified."
+                                                     : " Check that the images are upright, and the unit of range.");
+}
 
-void warn_of_doubts(const RunLog& log, std::optional<double> height_m, const Progress& progress) {
+void warn_of_doubts(const RunLog& log, const RunOptions& options, const Recording& recording,
+                    std::optional<double> height_m, const Progress& progress) {
+  constexpr double kLowestLikelyM = 0.1;
+  constexpr double kHighestLikelyM = 5;
   if (2 * log.frames_without_ground() > log.frames()) {
-    progress.warn(fmt::format(
-        "no ground was found in {} of {}. {}", log.frames_without_ground(), counted(log.frames(), "frame"),
-        height_m
-            ? fmt::format("It was looked for about {:.2f} m below the camera: if that is wrong, give --camera-height",
-                          *height_m)
-            : "Check that the images are upright and rectified, that left and right are not swapped, and the scale of "
-              "depth"));
+    progress.warn(fmt::format("no ground was found in {} of {}.{}", log.frames_without_ground(),
+                              counted(log.frames(), "frame"), hint_for_lost_ground(options, recording, height_m)));
   }
-  if (height_m && (*height_m < 0.1 || *height_m > 5)) {
-    progress.warn(fmt::format(
-        "the camera seems to be {:.3g} m above the ground: check --depth-scale, or that the baseline is in metres",
-        *height_m));
+  const bool stated = options.camera.segmenter.robot.mounting.height_m.has_value();
+  if (height_m && !stated && (*height_m < kLowestLikelyM || *height_m > kHighestLikelyM)) {
+    const char* depth_hint = options.camera.sensor.metres_per_depth_unit
+                                 ? "check the unit of depth"
+                                 : "if depth has another unit, give --depth-scale";
+    progress.warn(
+        fmt::format("the camera seems to be {:.3g} m above the ground: {}", *height_m,
+                    recording.source().needs_baseline() ? "check that the baseline is in metres" : depth_hint));
   }
 }
 
@@ -38,7 +53,9 @@ struct Work {
   PendingFrame pending;
   Frame frame;
   std::optional<Observation> observation;
-  Segmentation result;
+  cv::Size size;
+  CameraResult result;
+  std::vector<StageTime> times;
   std::string failure;
   cv::Mat3b video_frame;
 };
@@ -46,19 +63,21 @@ struct Work {
 /// Reading and writing run beside the learner, which alone must take frames in order.
 class Runner {
  public:
-  Runner(const RunOptions& options, FrameOutputs& outputs, Segmenter& segmenter, const Progress& progress)
-      : options_(options), outputs_(outputs), segmenter_(segmenter), progress_(progress), failures_(progress) {
-    if (!options.model.empty()) model_output_.continues(options.model);
+  Runner(const RunOptions& options, FrameOutputs& outputs, CameraPipeline& camera, const Progress& progress)
+      : options_(options), outputs_(outputs), camera_(camera), progress_(progress), failures_(progress) {
+    if (options.save.empty()) return;
+    if (!options.camera.model.empty()) model_output_.continues(options.camera.model);
+    camera.autosave([this](const CameraModel& model) { model_output_.save(options_.save, model, progress_); });
   }
 
-  void run_epoch(FrameSource& source, int epoch) {
+  void run_epoch(Recording& recording, int epoch) {
     using Item = Work*;
     using tbb::filter_mode;
     const bool writing = epoch + 1 == options_.epochs;
     SlotRing<Work> slots(2 * std::min(tbb::this_task_arena::max_concurrency(), 4));
     const auto take = [&](tbb::flow_control& control) {
       std::optional<PendingFrame> pending;
-      if (!stopped_) failures_.attempt([&] { pending = source.next(); });
+      if (!stopped_) failures_.attempt([&] { pending = recording.next(); });
       Work& work = *slots.next();
       if (pending) work.pending = std::move(*pending);
       if (!pending) control.stop();
@@ -70,15 +89,18 @@ class Runner {
         return work;
       });
     };
-    const std::size_t total = source.size() * options_.epochs;
+    const std::size_t total = recording.source().size() * options_.epochs;
     const auto show = [&](Item work) {
       if (writing && work->observation) outputs_.add_in_order(work->pending.name, work->result, work->video_frame);
       *work = {};
     };
     const auto stages = tbb::make_filter<void, Item>(filter_mode::serial_in_order, take) &
-                        stage(filter_mode::parallel, [&](Work& work) { observe(work); }) &
+                        stage(filter_mode::parallel, [&](Work& work) { observe(recording, work); }) &
                         stage(filter_mode::serial_in_order, [&](Work& work) { process(work, epoch, total); }) &
-                        stage(filter_mode::parallel, [&](Work& work) { writing ? write(work) : void(); }) &
+                        stage(filter_mode::parallel,
+                              [&](Work& work) {
+                                if (writing) write(work);
+                              }) &
                         tbb::make_filter<Item, void>(filter_mode::serial_in_order, show);
     tbb::parallel_pipeline(slots.size(), stages);
     for (const auto& [name, size] : std::exchange(bad_frames_, {})) {
@@ -90,7 +112,7 @@ class Runner {
   /// A run that learned nothing must not replace a model that did.
   void save() {
     if (options_.save.empty()) return;
-    const CameraModel model = segmenter_.model();
+    const CameraModel model = camera_.segmenter().model();
     if (model.knows_two_classes()) return model_output_.save(options_.save, model, progress_);
     progress_.warn(fmt::format("nothing has been learned, so {} was not written", options_.save.string()));
   }
@@ -100,13 +122,13 @@ class Runner {
   std::vector<std::string> failures() const { return failures_.messages(); }
 
  private:
-  void observe(Work& work) const {
+  void observe(const Recording& recording, Work& work) const {
     try {
       Stopwatch watch;
-      work.pending.load(work.frame);
-      const double reading_ms = watch.lap_ms();
-      work.observation = segmenter_.observe(work.frame);
-      work.observation->times.insert(work.observation->times.begin(), {"reading", reading_ms});
+      work.frame = recording.load(work.pending, &work.size);
+      work.times.push_back({"reading", watch.lap_ms()});
+      work.observation = camera_.observe(work.frame);
+      work.times.push_back({"range and features", watch.lap_ms()});
     } catch (const InputError& error) {
       work.failure = fmt::format("frame {}: {}", work.pending.name, error.what());
     }
@@ -119,16 +141,14 @@ class Runner {
   void process(Work& work, int epoch, std::size_t total) {
     if (stopped_) return work.observation.reset();
     if (work.observation) {
-      work.result = segmenter_.process(*work.observation);
-      log_.add(work.pending.name, epoch, work.frame.left, work.result);
+      const Stopwatch watch;
+      work.result = camera_.process(*work.observation);
+      work.times.push_back({"teaching, learning and inference", watch.elapsed_ms()});
+      log_.add(work.pending.name, epoch, work.frame.left, work.result.segmentation, work.times);
       last_size_ = work.frame.left.size();
     } else {
       failures_.add(work.failure);
-      bad_frames_.emplace_back(work.pending.name, work.frame.left.empty() ? last_size_ : work.frame.left.size());
-    }
-    if ((unsaved_ms_ += watch_.lap_ms()) > kSaveEveryMs) {
-      save();
-      unsaved_ms_ = 0;
+      bad_frames_.emplace_back(work.pending.name, work.size.empty() ? last_size_ : work.size);
     }
     try {
       progress_.advance("frames", ++done_, total);
@@ -139,15 +159,13 @@ class Runner {
 
   const RunOptions& options_;
   FrameOutputs& outputs_;
-  Segmenter& segmenter_;
+  CameraPipeline& camera_;
   const Progress& progress_;
   Failures failures_;
   RunLog log_;
   ModelOutput model_output_;
   std::vector<std::pair<std::string, cv::Size>> bad_frames_;
   cv::Size last_size_;
-  Stopwatch watch_;
-  double unsaved_ms_ = 0;
   std::size_t done_ = 0;
   std::atomic<bool> stopped_ = false;
 };
@@ -155,30 +173,35 @@ class Runner {
 }  // namespace
 
 Summary run(const RunOptions& options, const Progress& progress) {
-  require(options.epochs >= 1, "there must be at least one epoch");
+  require(options.epochs >= 1, "--epochs must be at least 1");
   require(!options.out.empty(), "a run needs an output folder");
-  std::unique_ptr<FrameSource> source = open_recording(options.recording, options.layout);
-  LiveCamera camera(options);
+  const auto open = [&] {
+    return std::make_unique<Recording>(options.recording, options.layout, options.camera.sensor);
+  };
+  std::unique_ptr<Recording> recording = open();
+  CameraPipeline camera(options.camera);
   Segmenter& segmenter = camera.segmenter();
   if (!segmenter.model().self_taught)
-    throw InputError("{}: this model was trained on labelled images, so it is for classify", options.model.string());
+    throw InputError("{}: this model was trained on labelled images, so it is for classify",
+                     options.camera.model.string());
 
-  if (!source->caveat().empty()) progress.warn(source->caveat());
-  if (!source->has_metres() &&
-      (options.segmenter.max_range_m || options.writes("map") || options.writes("cloud") || options.writes("bag"))) {
-    throw InputError("{}: --max-range, maps and clouds need a calibration with a baseline: {}",
-                     options.recording.string(),
-                     source->caveat().empty() ? "give --calib, or --intrinsics and --baseline" : source->caveat());
+  if (!recording->caveat().empty()) progress.warn(recording->caveat());
+  if (!recording->poses_caveat().empty()) progress.warn(recording->poses_caveat());
+  if (!recording->has_metres() && (options.camera.segmenter.max_range_m || options.writes("map") ||
+                                   options.writes("cloud") || options.writes("bag"))) {
+    throw InputError(
+        "{}: --max-range, maps and clouds need a calibration with a baseline: {}", options.recording.string(),
+        recording->caveat().empty() ? "give --calib, or --intrinsics and --baseline" : recording->caveat());
   }
   if (!options.save.empty()) ModelOutput::check(options.save, ModelOutput::Kind::kSelfTaught);
-  FrameOutputs outputs(options, *source, progress);
+  FrameOutputs outputs(options, *recording, progress);
   const Path report = outputs.report();
 
   Stopwatch watch;
-  Runner runner(options, outputs, segmenter, progress);
+  Runner runner(options, outputs, camera, progress);
   for (int epoch = 0; epoch < options.epochs && !runner.stopped(); ++epoch) {
-    if (epoch > 0) source = open_recording(options.recording, options.layout);
-    runner.run_epoch(*source, epoch);
+    if (epoch > 0) recording = open();
+    runner.run_epoch(*recording, epoch);
   }
   const RunLog& log = runner.log();
   const double rate = 1000.0 * static_cast<double>(log.frames()) / watch.lap_ms();
@@ -186,9 +209,9 @@ Summary run(const RunOptions& options, const Progress& progress) {
   outputs.finish();
   const std::optional<GroundFix> ground = segmenter.model().ground;
   const std::optional<double> height_m =
-      ground && source->has_metres() ? std::optional(ground->camera_height()) : std::nullopt;
-  warn_of_doubts(log, height_m, progress);
-  const std::size_t dropped = runner.stopped() ? 0 : source->dropped();
+      ground && recording->has_metres() ? std::optional(ground->camera_height()) : std::nullopt;
+  warn_of_doubts(log, options, *recording, height_m, progress);
+  const std::size_t dropped = runner.stopped() ? 0 : recording->source().dropped();
   if (dropped > 0)
     progress.warn(
         fmt::format("dropped {} with no partner within {} s", counted(dropped, "image"), options.layout.pair_within_s));

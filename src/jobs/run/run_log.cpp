@@ -6,10 +6,11 @@
 
 namespace terracut {
 
-void RunLog::add(const std::string& name, int epoch, const cv::Mat& image, const Segmentation& result) {
+void RunLog::add(const std::string& name, int epoch, const cv::Mat& image, const Segmentation& result,
+                 std::span<const StageTime> times) {
   const auto frame = static_cast<double>(frames_++);
-  frames_without_ground_ += !result.lesson.surface;
-  for (const auto& [stage, ms] : result.times) {
+  frames_without_ground_ += !result.verdict.surface;
+  for (const auto& [stage, ms] : times) {
     auto found = std::ranges::find(stages_, stage, &decltype(stages_)::value_type::first);
     if (found == stages_.end()) found = stages_.emplace(found, stage, Mean());
     found->second = {found->second.sum + ms, found->second.count + 1};

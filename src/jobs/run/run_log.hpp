@@ -6,10 +6,16 @@
 
 namespace terracut {
 
+struct StageTime {
+  std::string_view stage;
+  double ms;
+};
+
 /// What a run's report and summary are made from. Its size is bounded, however long the run.
 class RunLog {
  public:
-  void add(const std::string& name, int epoch, const cv::Mat& image, const Segmentation& result);
+  void add(const std::string& name, int epoch, const cv::Mat& image, const Segmentation& result,
+           std::span<const StageTime> times);
 
   std::size_t frames() const { return frames_; }
   std::size_t frames_without_ground() const { return frames_without_ground_; }

@@ -1,6 +1,21 @@
+#include "terracut/jobs/commands.hpp"
 #include "train/train_kinds.hpp"
 
 namespace terracut {
+
+namespace {
+
+void refuse_options_for_other_data(TrainOptions options, bool labelled_images, bool recordings) {
+  using namespace option_groups;
+  TrainOptions defaults;
+  const Options given = options_of(options);
+  const Options usual = options_of(defaults);
+  if (recordings) return refuse_unused(given, usual, {kClouds, kLabels}, "recordings");
+  if (labelled_images) refuse_unused(given, usual, {kClouds}, "images");
+  refuse_unused(given, usual, {kRecording, kSensor, kRobot}, labelled_images ? "labelled images" : "clouds");
+}
+
+}  // namespace
 
 Path save_trained(const Model& model, const Path& out, const Failures& failures, const Progress& progress) {
   if (!failures.messages().empty()) return ModelOutput().save_partial(out, model, progress);
@@ -13,6 +28,7 @@ Summary train(const TrainOptions& options, const Progress& progress) {
   options.segmenter.validate();
   const bool labelled_images = !options.labels.empty();
   const bool recordings = !labelled_images && is_recording(options.inputs[0], options.layout);
+  refuse_options_for_other_data(options, labelled_images, recordings);
   using Kind = ModelOutput::Kind;
   const Kind unless_labelled = recordings ? Kind::kSelfTaught : Kind::kClouds;
   ModelOutput::check(options.out, labelled_images ? Kind::kLabelledImages : unless_labelled);

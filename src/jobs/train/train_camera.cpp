@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 #include <tbb/parallel_for.h>
 
+#include <deque>
+
 #include "common/labels.hpp"
 #include "terracut/io/image_file.hpp"
+#include "terracut/stream/pipeline.hpp"
 #include "train/train_kinds.hpp"
 
 namespace terracut {
@@ -19,12 +22,11 @@ struct TrainingFiles {
 
 Summary train_and_save(CameraModel model, const TrainingFiles& files, const TrainOptions& options, Failures& failures,
                        const Progress& progress) {
-  require(options.training.kernel == Kernel::kLinear && options.training.solver == Solver::kSubgradient,
-          "--kernel and --solver are for clouds");
   model.preset = options.training.preset;
   model.seed = options.training.seed;
   SegmenterOptions settings = with_body_mask(options.segmenter, options.body_mask);
   settings.slack_penalty = options.training.slack_penalty;
+  settings.check_applies_to(model.preset);
   Segmenter segmenter(std::move(model), settings);
   const auto frame_at = [&](std::size_t index) {
     std::optional<TrainingFrame> result;
@@ -106,24 +108,29 @@ Summary train_on_images(const TrainOptions& options, const Progress& progress) {
 }
 
 Summary train_on_recordings(const TrainOptions& options, const Progress& progress) {
-  std::vector<std::unique_ptr<FrameSource>> sources;
-  std::vector<PendingFrame> frames;
+  struct Taken {
+    const Recording* recording;
+    PendingFrame frame;
+  };
+  std::deque<Recording> recordings;
+  std::vector<Taken> frames;
   std::size_t every = 1;
   std::size_t seen = 0;
   for (const Path& input : options.inputs) {
-    sources.push_back(open_recording(input, options.layout));
-    if (!sources.back()->caveat().empty()) progress.warn(sources.back()->caveat());
-    while (std::optional<PendingFrame> frame = sources.back()->next()) {
-      if (seen++ % every == 0) frames.push_back(std::move(*frame));
+    Recording& recording = recordings.emplace_back(input, options.layout, options.sensor);
+    if (!recording.caveat().empty()) progress.warn(recording.caveat());
+    while (std::optional<PendingFrame> frame = recording.next()) {
+      if (seen++ % every == 0) frames.push_back({&recording, std::move(*frame)});
       if (frames.size() <= kMostFrames) continue;
-      std::erase_if(frames, [index = 0](const PendingFrame&) mutable { return index++ % 2 == 1; });
+      std::erase_if(frames, [index = 0](const Taken&) mutable { return index++ % 2 == 1; });
       every *= 2;
     }
   }
   Failures failures(progress);
-  TrainingFiles files{
-      .load = [&](std::size_t index, Frame& frame, cv::Mat1b& /*labels*/) { frames[index].load(frame); }};
-  for (const PendingFrame& frame : frames) files.names.push_back("frame " + frame.name);
+  TrainingFiles files{.load = [&](std::size_t index, Frame& frame, cv::Mat1b& /*labels*/) {
+    frame = frames[index].recording->load(frames[index].frame);
+  }};
+  for (const Taken& taken : frames) files.names.push_back("frame " + taken.frame.name);
   return train_and_save({}, files, options, failures, progress);
 }
 

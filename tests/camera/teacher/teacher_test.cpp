@@ -142,9 +142,9 @@ TEST(Teacher, IgnoresTheRobotsOwnBody) {
 
 TEST(Teacher, FindsNoGroundThatContradictsTheMounting) {
   const Shot shot({{floor_between(-1, 6), wall_at(6)}});
-  EXPECT_TRUE(first_look(shot, {.mounting = {0.5, 10}}).lesson.surface);
-  EXPECT_FALSE(first_look(shot, {.mounting = {.height_m = 1.2}}).lesson.surface);
-  EXPECT_FALSE(first_look(shot, {.mounting = {.pitch_down_degrees = 45}}).lesson.surface);
+  EXPECT_TRUE(first_look(shot, {.mounting = {0.5, 10}}).verdict.surface);
+  EXPECT_FALSE(first_look(shot, {.mounting = {.height_m = 1.2}}).verdict.surface);
+  EXPECT_FALSE(first_look(shot, {.mounting = {.pitch_down_degrees = 45}}).verdict.surface);
 }
 
 TEST(GroundMap, MarksAnObstaclesFootAndLeavesWhatIsHiddenUnknown) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <opencv2/core/affine.hpp>
 #include <opencv2/core/mat.hpp>
 #include <optional>
 
@@ -44,7 +45,22 @@ struct Rig {
   void check_fits(cv::Size image) const;
 };
 
-/// One moment of a recording. Range comes from `right`, `depth_m` or `disparity`, whichever is there.
+/// Where the left camera is, with x right, y down and z ahead.
+struct Pose {
+  cv::Affine3d world_from_camera;
+  bool z_is_up = true;  ///< Otherwise the world says nothing of gravity.
+};
+
+/// The pose `share` of the way from one to another.
+cv::Affine3d pose_between(const cv::Affine3d& from, const cv::Affine3d& to, double share);
+
+/// One turn of a lidar.
+struct Sweep {
+  std::vector<cv::Vec3f> points;  ///< In metres, in the lidar's own frame.
+  cv::Affine3d camera_from_lidar;
+};
+
+/// One moment of a recording. Range comes from `right`, `depth_m`, `disparity` or `sweep`, whichever is there.
 /// With none of them, the frame can be labelled but teaches nothing.
 struct Frame {
   cv::Mat left;       ///< 8 bits, BGR or grey.
@@ -54,6 +70,9 @@ struct Frame {
   std::optional<Rig> rig;
   /// Empty, or floats of the user's own to learn from, in up to 512 channels. They cover `left`, at any resolution.
   cv::Mat features;
+  std::optional<Sweep> sweep;
+  std::optional<double> time_s;
+  std::optional<Pose> pose;
 
   /// Throws InputError if an image is too small, too large or of the wrong type, or does not fit the others.
   void validate() const;

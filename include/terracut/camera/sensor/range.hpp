@@ -23,7 +23,8 @@ RangeImage measure_range(const Frame& frame, const WorkingImage& image, std::opt
 
 enum class Pairing { kAsStated, kRectifiedAlready, kSwapped };
 
-/// Whether a stereo pair matches clearly better in another way than its frame says.
-Pairing find_pairing(const Frame& frame);
+/// Whether a stereo pair matches clearly better in another way than its frame says. Nothing if it matches badly in
+/// every way, as with a covered lens.
+std::optional<Pairing> find_pairing(const Frame& frame);
 
 }  // namespace terracut

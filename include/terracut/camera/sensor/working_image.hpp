@@ -18,6 +18,9 @@ struct WorkingImage {
   /// Throws InputError for an image that is too small, too large or not 8-bit.
   static WorkingImage of(const cv::Mat& image);
 
+  /// The same scene as it would look from twice as far away, without the user's features.
+  WorkingImage from_afar() const;
+
   /// Brings a fine or coarse image back to the original's pixel grid, without blending.
   cv::Mat1b to_full_size(const cv::Mat1b& image) const;
   /// The code at each node, from codes on the fine or the original grid: the one that most of its pixels have.

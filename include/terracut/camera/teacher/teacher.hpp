@@ -4,7 +4,7 @@
 
 namespace terracut {
 
-/// The defaults suit a small one.
+/// Defaults are for a small wheeled robot that can cross a 3 cm step.
 struct Robot {
   /// The highest edge that it can cross. Where range is noisier than this, the noise sets the limit.
   double step_m = 0.03;
@@ -24,11 +24,20 @@ struct Verdict {
   std::optional<GroundSurface> surface;
 };
 
+/// The stage that tells ground from obstacles by range alone. Any number of threads may use one at once.
+class Teacher {
+ public:
+  virtual ~Teacher() = default;
+  virtual Verdict judge(const RangeImage& range, const GroundFix& fix) const = 0;
+  /// Whether its verdict overrules the student's in the mask, as well as training it.
+  virtual bool has_the_last_word() const = 0;
+};
+
 /// The published teacher: ground is within one threshold of the plane, and an obstacle is beyond a second.
-Verdict teach_by_plane(const RangeImage& range, const GroundFix& fix, const Robot& robot);
+std::unique_ptr<Teacher> make_plane_teacher();
 
 /// Ours: ground is what is level enough and joins the plane by slopes and steps that the robot can take. What is steep
 /// is an obstacle down to its foot, and so is all that lies clearly above or below the ground.
-Verdict teach_by_surface(const RangeImage& range, const GroundFix& fix, const Robot& robot);
+std::unique_ptr<Teacher> make_surface_teacher(const Robot& robot);
 
 }  // namespace terracut

@@ -1,10 +1,12 @@
-#include "pairing.hpp"
+#include "sources/pairing.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <ctime>
 #include <map>
 #include <regex>
+
+#include "terracut/stream/pairer.hpp"
 
 namespace terracut {
 namespace {
@@ -78,9 +80,9 @@ std::vector<long double> gaps_in(std::vector<long double> times) {
 void pair_by_time(const std::vector<Path>& images, const std::vector<Path>& partners, std::vector<Path>& paired) {
   const std::vector<long double> image_times = times_of(images);
   const std::vector<long double> partner_times = times_of(partners);
-  std::map<long double, Path> by_time;
+  std::map<long double, std::size_t> by_time;
   for (std::size_t at = 0; at < partners.size(); ++at) {
-    if (!std::isnan(partner_times[at])) by_time[partner_times[at]] = partners[at];
+    if (!std::isnan(partner_times[at])) by_time[partner_times[at]] = at;
   }
   std::vector<long double> gaps = gaps_in(image_times);
   std::ranges::sort(gaps);
@@ -89,17 +91,13 @@ void pair_by_time(const std::vector<Path>& images, const std::vector<Path>& part
 
   // Cameras that are not synchronised may be half a frame apart, and a little more with their jitter.
   const long double tolerance = gaps.empty() ? 0.05L : gaps[gaps.size() / 2] * 2 / 3;
+  using Indices = Pairer<std::size_t>;
+  Indices pairer({.tolerance = tolerance, .partners_are_shared = true});
   for (std::size_t at = 0; at < images.size(); ++at) {
-    const long double time = image_times[at];
-    if (!paired[at].empty() || std::isnan(time)) continue;
-    long double nearest = tolerance;
-    for (auto other = by_time.lower_bound(time - tolerance); other != by_time.end() && other->first < time + tolerance;
-         ++other) {
-      if (std::abs(other->first - time) >= nearest) continue;
-      nearest = std::abs(other->first - time);
-      paired[at] = other->second;
-    }
+    if (paired[at].empty() && !std::isnan(image_times[at])) pairer.add(Indices::kImage, image_times[at], at);
   }
+  for (const auto& [time, at] : by_time) pairer.add(Indices::kPartner, time, at);
+  while (const auto pair = pairer.next(false)) paired[pair->first] = partners[pair->second];
 }
 
 }  // namespace

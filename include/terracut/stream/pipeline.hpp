@@ -1,0 +1,63 @@
+#pragma once
+
+#include "terracut/base/stopwatch.hpp"
+#include "terracut/camera/ground_map.hpp"
+#include "terracut/stream/sensor.hpp"
+
+namespace terracut {
+
+struct CameraOptions {
+  SensorOptions sensor;
+  Path model;  ///< To start from.
+  /// For a new model. A saved one remembers its own, and refuses another preset.
+  std::optional<Preset> preset;
+  std::uint64_t seed = 0;
+  SegmenterOptions segmenter;
+  Path body_mask;  ///< Read into the robot's `body`.
+  MapOptions map;
+};
+
+/// One frame's result, with the settings that its map needs.
+struct CameraResult {
+  Segmentation segmentation;
+  Robot robot;
+  MapOptions map;
+};
+
+/// The way from a camera's frames to masks and maps. The command, Python and the ROS node all use it.
+/// One object serves one stream of frames, in order.
+class CameraPipeline {
+ public:
+  using Save = std::function<void(const CameraModel&)>;
+
+  /// `model` replaces the one that the options name.
+  explicit CameraPipeline(CameraOptions options, std::optional<CameraModel> model = {});
+
+  /// For frames that come from a caller. Throws InputError for one that cannot be used, and then has learned nothing.
+  CameraResult process(const RawFrame& raw);
+  Sensor& sensor();
+
+  /// For a Recording's frames. `observe` may run on other threads while `process` does.
+  Observation observe(const Frame& frame) const { return segmenter_.observe(frame); }
+  CameraResult process(const Observation& observation);
+
+  /// From now on, `process` calls `save` once a minute, if something has been learned. Empty ends that.
+  void autosave(Save save) { save_ = std::move(save); }
+
+  Segmenter& segmenter() { return segmenter_; }
+  const CameraOptions& options() const { return options_; }
+
+ private:
+  void save_if_due();
+
+  CameraOptions options_;
+  Segmenter segmenter_;
+  std::optional<Sensor> sensor_;
+  Save save_;
+  Stopwatch since_save_;
+};
+
+/// Checks the options, and gives their robot the mask in that file, if one is named.
+SegmenterOptions with_body_mask(SegmenterOptions options, const Path& mask);
+
+}  // namespace terracut
