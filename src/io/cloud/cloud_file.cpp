@@ -105,6 +105,11 @@ std::string CloudFile::format() const { return source_->table->format(); }
 std::vector<std::string> CloudFile::doubts() const {
   std::vector<std::string> doubts = about_file(source_->path, [&] { return source_->table->doubts(); });
   if (!doubts.empty() || !crs().id.empty()) return doubts;
+  // A header that shows a cloud to be wider than high saves a pass over its points.
+  if (const std::optional<Bounds> bounds = stated_bounds()) {
+    const auto [low, high] = *bounds;
+    if (high[2] - low[2] < std::min(high[0] - low[0], high[1] - low[1])) return doubts;
+  }
   if (!source_->sample) for_each_part({.attributes = {}}, [](const LabelledCloud& /*part*/) {});
   if (const std::optional<char> axis = other_up_axis(*source_->sample)) {
     doubts.push_back(

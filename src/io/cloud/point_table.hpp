@@ -72,7 +72,7 @@ std::unique_ptr<PointTable> parse_text_cloud(std::string_view bytes, bool counte
 /// `labels` may be empty. The table writes the labels' file.
 std::unique_ptr<PointTable> parse_kitti_sweep(std::string_view points, std::string_view labels);
 
-/// Whether the start of a text has a header of x, y and z, or rows of numbers.
+/// Whether the start of a text has a header of x, y and z, or rows of numbers, which may follow names.
 bool starts_like_text_cloud(std::string_view start);
 
 }  // namespace terracut

@@ -10,6 +10,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <array>
 #include <sstream>
 
 #include "cloud/las/laz_chunks.hpp"
@@ -20,41 +21,45 @@
 namespace terracut {
 namespace {
 
-/// A stream over a front and the bytes that follow it, which std::istringstream would copy.
+/// A stream over three runs of bytes, one after the other, which std::istringstream would copy.
 class ViewStream : private std::streambuf, public std::istream {
  public:
-  ViewStream(std::string_view front, std::string_view rest) : std::istream(this), front_(front), rest_(rest) {
+  ViewStream(std::string_view front, std::string_view middle, std::string_view back)
+      : std::istream(this), parts_{front, middle, back} {
     go_to(0);
   }
 
   std::size_t place() { return tellg(); }
-  void end_at(std::size_t end) {
+  void drop_back() {
     const std::streamoff here = tellg();
-    rest_ = rest_.substr(0, end - front_.size());
+    parts_.back() = {};
     go_to(here);
   }
 
  private:
+  std::streamoff size() const { return std::ssize(parts_[0]) + std::ssize(parts_[1]) + std::ssize(parts_[2]); }
+  std::streamoff here() const { return part_start_ + (gptr() - eback()); }
+
   std::streampos go_to(std::streamoff to) {
-    if (to < 0 || to > std::ssize(front_) + std::ssize(rest_)) return -1;
-    part_start_ = to < std::ssize(front_) ? 0 : std::ssize(front_);
-    const std::string_view part = part_start_ == 0 ? front_ : rest_;
-    char* start = const_cast<char*>(part.data());
-    setg(start, start + (to - part_start_), start + part.size());
+    if (to < 0 || to > size()) return -1;
+    part_start_ = 0;
+    std::size_t index = 0;
+    for (; index + 1 < parts_.size() && to >= part_start_ + std::ssize(parts_[index]); ++index)
+      part_start_ += std::ssize(parts_[index]);
+    char* start = const_cast<char*>(parts_[index].data());
+    setg(start, start + (to - part_start_), start + parts_[index].size());
     return to;
   }
   int underflow() override {
-    if (part_start_ == 0) go_to(std::ssize(front_));
+    go_to(here());
     return gptr() == egptr() ? EOF : static_cast<unsigned char>(*gptr());
   }
   std::streampos seekoff(std::streamoff by, seekdir from, openmode /*mode*/) override {
-    return go_to(by + (from == beg   ? 0
-                       : from == cur ? part_start_ + (gptr() - eback())
-                                     : std::ssize(front_) + std::ssize(rest_)));
+    return go_to(by + (from == beg ? 0 : from == cur ? here() : size()));
   }
   std::streampos seekpos(std::streampos to, openmode /*mode*/) override { return go_to(to); }
 
-  std::string_view front_, rest_;
+  std::array<std::string_view, 3> parts_;
   std::streamoff part_start_ = 0;
 };
 
@@ -64,16 +69,18 @@ class Laszip {
     if (laszip_create(&handle_) != 0) throw std::bad_alloc();
     laszip_get_point_pointer(handle_, &point_);
   }
-  Laszip(std::string_view front, std::string_view points) : Laszip() {
+  Laszip(std::string_view front, std::string_view points, std::string_view table = {}) : Laszip() {
     laszip_BOOL compressed = 0;
-    check(laszip_open_reader_stream(handle_, in_.emplace(front, points), &compressed));
+    check(laszip_open_reader_stream(handle_, in_.emplace(front, points, table), &compressed));
     close_ = laszip_close_reader;
   }
   /// Reads compressed points, and never past their end.
-  Laszip(std::string_view front, const LasContainer& file) : Laszip(front, file.bytes.substr(front.size())) {
+  Laszip(std::string_view front, const LasContainer& file, std::string_view table)
+      : Laszip(front, file.bytes.substr(front.size(), file.chunks_end > 0 ? file.chunks_end - front.size() : SIZE_MAX),
+               table) {
     if (file.chunks_end == 0) return;
     if (seek(0) != file.chunks_start) refuse_damaged_laz();
-    in_->end_at(file.chunks_end);
+    in_->drop_back();
   }
   /// Writes points alone. LASzip would drop parts of the header, so we write that ourselves. It
   /// compresses them unless `chunk_points` is 0.
@@ -143,6 +150,19 @@ void check_ends_with_chunk(Laszip& reader, const LasContainer& file, std::size_t
   if (end_point < file.point_count ? place != reader.seek(end_point)
                                    : file.point_format < 6 && place + kMostSpareBytes < file.chunks_end)
     refuse_damaged_laz();
+}
+
+/// The table of chunks, and then its place, for a file that was written to a pipe. Where layered chunks vary in size,
+/// a damaged table would lead LASzip to bytes that we have not checked, so it gets one made from the chunks themselves.
+std::string table_for_laszip(const LasContainer& file) {
+  if (file.chunks_end == 0) return {};
+  const std::size_t most_bytes = 16 * (load<std::uint32_t>(file.bytes, file.chunks_end + 4) + std::size_t{2});
+  std::string table = file.point_format >= 6 && file.chunk_points == 0
+                          ? encode_laz_table(layered_chunks(file), true)
+                          : std::string(file.bytes.substr(file.chunks_end, most_bytes));
+  table.append(8, '\0');
+  store(table, table.size() - 8, std::uint64_t{file.chunks_end});
+  return table;
 }
 
 /// Gathers points into chunks, compresses a few at a time on all threads, and writes those in order.
@@ -216,8 +236,9 @@ void decompress_laz(const LasContainer& file, const PointsVisitor& visit) {
   // Only the start of a chunk can be sought cheaply.
   const bool seekable = file.chunk_points > 0 && kBatchRows % file.chunk_points == 0;
   const std::string front = file.bare_front(true);
+  const std::string table = table_for_laszip(file);
   tbb::enumerable_thread_specific<std::unique_ptr<Laszip>> own_readers;
-  auto only_reader = std::make_unique<Laszip>(front, file);
+  auto only_reader = std::make_unique<Laszip>(front, file, table);
   check_laz_chunks(file, [&](std::size_t point) { return only_reader->seek(point); });
   if (file.chunk_points > 0) only_reader->seek(0);
   std::atomic<bool> wanted = true;
@@ -237,7 +258,7 @@ void decompress_laz(const LasContainer& file, const PointsVisitor& visit) {
   const auto decode = [&](Part* part) {
     const std::size_t first = part->first;
     std::unique_ptr<Laszip>& reader = seekable ? own_readers.local() : only_reader;
-    if (!reader) reader = std::make_unique<Laszip>(front, file);
+    if (!reader) reader = std::make_unique<Laszip>(front, file, table);
     if (seekable) reader->seek(first);
     const std::size_t count = std::min(kBatchRows, file.point_count - first);
     std::ostringstream out;

@@ -163,7 +163,11 @@ class TextCloud : public PointTable {
 
 }  // namespace
 
-bool starts_like_text_cloud(std::string_view start) { return find_table_start(start).has_value(); }
+bool starts_like_text_cloud(std::string_view start) {
+  const std::optional<TableStart> table = find_table_start(start);
+  // Names and numbers under other headings are an index or a report.
+  return table && !(table->named_points && headings_in(table->above, table->separator).size() > 3);
+}
 
 std::unique_ptr<PointTable> parse_text_cloud(std::string_view bytes, bool counted) {
   return std::make_unique<TextCloud>(bytes, counted);

@@ -63,12 +63,12 @@ class RowCursor {
     return split_cells(text, rows_.separator, cells, std::max(kMaxFields, rows_.names.size()));
   }
 
-  bool is_whole_row() const {
+  bool has_coordinates() const {
     const auto has = [&](const char* axis) {
       const std::size_t column = column_of(rows_, axis);
       return column < cells.size() && is_number(cells[column]);
     };
-    return cells.size() >= rows_.names.size() && std::ranges::all_of(std::array{"x", "y", "z"}, has);
+    return std::ranges::all_of(std::array{"x", "y", "z"}, has);
   }
 
   /// A quoted cell may hold line breaks. But a stray quote in a row that is whole must not swallow the points after it.
@@ -76,12 +76,12 @@ class RowCursor {
     std::string_view after = rest_;
     const std::optional<std::string_view> record = take_rest_of_record(line, rows_.separator, after);
     if (!record) return;
-    const bool whole = is_whole_row();
+    const bool whole = cells.size() >= rows_.names.size() && has_coordinates();
     bool stray = false;
     std::size_t lines = 0;
     for (std::string_view more(rest_.begin(), after.begin()); !more.empty(); ++lines) {
       split(take_line(more));
-      stray |= whole && is_whole_row();
+      stray |= whole && has_coordinates();
     }
     if (!stray) {
       line = *record;
