@@ -452,3 +452,12 @@ def test_files_from_real_tools(scans, tmp_path, row):
     else:
         again = terracut("info", result)
         assert all(again[key] == info[key] for key in ("points", "min", "max"))
+
+
+def test_info_warns_of_an_unknown_system_and_of_another_up(scans, tmp_path):
+    columns = columns_of(scans / "truth.ply")
+    info = terracut("info", write_las(tmp_path / "a.las", columns, 1, geo_keys({3072: 29999})))
+    assert "EPSG:29999" in info["warning"]
+    assert "horizontal_unit_m" not in info
+    turned = write_ply(tmp_path / "a.ply", {"x": columns["x"], "y": columns["z"], "z": columns["y"]})
+    assert "along y" in terracut("info", turned)["warning"]

@@ -4,10 +4,11 @@ import os
 import subprocess
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
-from support import copy_frames, pixels, refusal, terracut
+from support import contents, copy_frames, pixels, refusal, terracut
 
 ORIENTATION_TAG = 0x112
 
@@ -34,6 +35,23 @@ def test_a_phone_photo_is_labelled_upright(recording: Path, tmp_path: Path, byte
     terracut("classify", tmp_path / "a.jpg", "--model", tmp_path / "model", "--out", tmp_path / "out")
     truth = pixels(recording.parent / "truth" / "000003.png")
     assert np.mean((pixels(tmp_path / "out" / "a.png") == truth)[truth > 0]) > 0.9
+
+
+@pytest.mark.parametrize(("extension", "white"), [("png", 1023), ("tif", 4095), ("png", 16383)])
+def test_one_scale_serves_all_16_bit_frames(recording: Path, tmp_path: Path, extension: str, white: int) -> None:
+    """The first frame is so dark that by itself it would pass for one of fewer bits, and the last has a hot pixel."""
+    plain, deep = (copy_frames(recording, tmp_path / name, range(4)) for name in ("plain", "deep"))
+    for path in list(plain.glob("*/*.png")):
+        image = cv2.imread(str(path)) // (5 if path.stem == "000000" else 1)
+        values = np.round(image * (white / 255)).astype("u2")
+        if path.stem == "000003":
+            image[0, 0], values[0, 0] = 255, 65535
+        cv2.imwrite(str(path), image)
+        (deep / path.relative_to(plain)).unlink()
+        cv2.imwrite(str((deep / path.relative_to(plain)).with_suffix(f".{extension}")), values)
+    for source in (plain, deep):
+        terracut("run", source, "--out", source.with_suffix(".out"), "--write", "mask,overlay")
+    assert contents(tmp_path / "deep.out" / "overlay") == contents(tmp_path / "plain.out" / "overlay")
 
 
 @pytest.mark.parametrize("extension", ["mp4", "mkv"])

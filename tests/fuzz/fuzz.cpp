@@ -12,6 +12,7 @@
 #include "terracut/cloud/classifier.hpp"
 #include "terracut/io/calibration_file.hpp"
 #include "terracut/io/model_file.hpp"
+#include "terracut/io/pose_file.hpp"
 
 namespace terracut {
 namespace {
@@ -80,6 +81,7 @@ const std::map<std::string, std::function<void(std::string_view)>> kTargets = {
        if (split != std::string_view::npos) texts.emplace_back(bytes.substr(split + 1));
        parse_calibration(texts, {.needs_baseline = bytes.size() % 2 == 0});
      }},
+    {"poses", [](std::string_view bytes) { parse_poses(bytes); }},
     {"model", use_model},
 };
 

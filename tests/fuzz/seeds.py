@@ -16,7 +16,7 @@ from test_las import DEVIATION, ECHO, descriptor, write_copc, write_extra_bytes
 
 
 def main(out):
-    for target in ("ply", "las", "pcd", "text", "crs", "calibration", "model"):
+    for target in ("ply", "las", "pcd", "text", "crs", "calibration", "poses", "model"):
         (out / target).mkdir(parents=True, exist_ok=True)
     points = dict(zip("xyz", np.random.default_rng(0).uniform(0, 9, (3, 12)), strict=True))
     labelled = {**points, "label": np.arange(12, dtype="u1")}
@@ -53,6 +53,8 @@ def main(out):
     for target, seeds in (("text", texts), ("crs", [METRIC, OREGON, "K" * 40]), ("calibration", calibrations)):
         for index, text in enumerate(seeds):
             (out / target / str(index)).write_bytes(text.encode())
+    (out / "poses" / "tum").write_text("# stamp x y z qx qy qz qw\n1.5 0 0 1 0 0 0 1\n2.5 1 0 1 0 0 0 1\n")
+    (out / "poses" / "kitti").write_text("1 0 0 0 0 1 0 0 0 0 1 0\n1 0 0 0 0 1 0 0 0 0 1 2\n")
     for model in (ROOT / "tests" / "models").glob("*/*.model"):
         (out / "model" / model.name).write_bytes(model.read_bytes()[16:])
 

@@ -60,8 +60,6 @@ cv::Mat1f measurements_in(const cv::Mat& image, std::optional<double> scale, dou
 
 /// Takes 8-bit grey or BGR, or 16-bit grey.
 std::string encode_png(const cv::Mat& image);
-/// Whether the file is a PNG from encode_png, which signs them.
-bool is_our_png(const Path& path);
 std::string encode_jpeg(const cv::Mat3b& image, int quality);
 
 }  // namespace terracut

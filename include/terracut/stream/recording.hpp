@@ -34,6 +34,8 @@ class FrameSource {
   virtual bool needs_baseline() const = 0;
   /// Whether it is KITTI's grey pair, and not its colour one.
   virtual bool is_grey_pair() const { return false; }
+  /// Those of its left camera, if each frame has a file.
+  virtual std::vector<Path> image_files() const { return {}; }
   virtual std::optional<RosCamera> ros_camera() const { return std::nullopt; }
 };
 

@@ -5,6 +5,7 @@
 
 #include "terracut/camera/sensor/range.hpp"
 #include "terracut/io/camera_info.hpp"
+#include "terracut/io/image_file.hpp"
 
 namespace terracut {
 
@@ -69,8 +70,9 @@ class DepthRegistration;
 /// bags, arrays and live messages all go through one, so all get the same checks. Everything throws InputError.
 class Sensor {
  public:
-  /// `folder` is that of a recording, or empty.
-  explicit Sensor(SensorOptions options, const Path& folder = {}, const CalibrationHints& hints = {});
+  /// `folder` is that of a recording, or empty. If its images are files, they give the scale of 16-bit ones.
+  explicit Sensor(SensorOptions options, const Path& folder = {}, const CalibrationHints& hints = {},
+                  std::vector<Path> image_files = {});
 
   /// The options' calibration, if there is one, stands above that of the messages. Refuses depth that is not aligned,
   /// unless its lens and its place are known, and it can be registered to the colour image.
@@ -105,6 +107,7 @@ class Sensor {
 
   SensorOptions options_;
   CalibrationHints hints_;
+  PictureScale scale_;
   std::vector<Path> files_;
   std::optional<Calibration> shared_;
   std::map<std::string, Path> of_frame_;

@@ -44,8 +44,9 @@ bool starts_like_ptx(std::string_view bytes) {
 
 bool is_cloud_file(const Path& path) {
   if (has_extension(path, ".las .laz .ply .pcd .xyz .xyzn .xyzrgb .pts .bin .e57 .ptx")) return true;
-  // KITTI's sequences have a table of poses beside their sweeps.
-  if (!has_extension(path, ".txt .csv .tsv .asc") || path.filename() == "poses.txt") return false;
+  // KITTI's sequences have tables of poses and of cameras beside their sweeps.
+  if (!has_extension(path, ".txt .csv .tsv .asc") || path.filename() == "poses.txt" || path.filename() == "calib.txt")
+    return false;
   try {
     const std::string start = read_file(path, 1 << 16);
     return starts_like_text_cloud(start) || start.find('\0') != std::string::npos;

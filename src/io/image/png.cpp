@@ -11,8 +11,6 @@
 namespace terracut {
 namespace {
 
-constexpr std::string_view kSignature("Software\0terracut", 17);
-
 // libpng's handler must not return. Throwing through it is sound, since it keeps all its state in its own struct.
 [[noreturn]] void fail(png_structp /*png*/, png_const_charp message) {
   throw InputError("the PNG is damaged ({})", message);
@@ -102,8 +100,6 @@ cv::Mat decode_png(std::string_view bytes, bool indices) {
   return turned_upright(image, orientation_in_exif({reinterpret_cast<const char*>(exif), size}));
 }
 
-bool is_our_png(const Path& path) { return read_file(path, 64).find(kSignature) != std::string::npos; }
-
 std::string encode_png(const cv::Mat& image) {
   require(!image.empty() && (image.type() == CV_8UC1 || image.type() == CV_8UC3 || image.type() == CV_16UC1),
           "a PNG takes 8-bit grey or BGR, or 16-bit grey");
@@ -116,7 +112,6 @@ std::string encode_png(const cv::Mat& image) {
                colour ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
                PNG_FILTER_TYPE_DEFAULT);
   png_write_info(png, info);
-  write_chunk(png, "tEXt", kSignature.data(), kSignature.size());
   write_pixels(png, image);
   write_chunk(png, "IEND", nullptr, 0);
   return bytes;

@@ -1,5 +1,7 @@
 #include "terracut/jobs/describe.hpp"
 
+#include <fmt/ranges.h>
+
 #include "common/inputs.hpp"
 #include "common/labels.hpp"
 #include "terracut/io/cloud_file.hpp"
@@ -66,9 +68,16 @@ Json describe_points(const CloudFile& file, const std::string& field, const Prog
                {"attributes", measured}};
   if (finite > 0) json.update({{"min", bounds_of(corners).low}, {"max", bounds_of(corners).high}});
   const Crs crs = file.crs();
-  json["crs"] = crs.geographic ? Json("degrees") : crs.id.empty() ? Json() : Json(crs.id.substr(0, 60));
+  json["crs"] = crs.geographic   ? Json("degrees")
+                : crs.geocentric ? Json("earth-centred")
+                : crs.id.empty() ? Json()
+                                 : Json(crs.id.substr(0, 60));
   if (!crs.geographic && crs.horizontal_m) json["horizontal_unit_m"] = *crs.horizontal_m;
   if (crs.vertical_m) json["vertical_unit_m"] = *crs.vertical_m;
+  std::vector<std::string> doubts = file.doubts();
+  if (!crs.unknown.empty())
+    doubts.push_back(fmt::format("PROJ does not know {}, so other commands need --units", crs.unknown));
+  if (!doubts.empty()) json["warning"] = fmt::format("{}", fmt::join(doubts, "; "));
   if (!field.empty()) json["label_field"] = field;
   for (const auto& [code, count] : counts) json["labels"][name_of_code(code)] = count;
   return json;

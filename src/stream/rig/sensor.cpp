@@ -3,7 +3,6 @@
 #include <regex>
 
 #include "rig/depth_registration.hpp"
-#include "terracut/io/image_file.hpp"
 #include "terracut/io/pose_file.hpp"
 #include "terracut/stream/calibration_search.hpp"
 
@@ -39,8 +38,8 @@ void SensorOptions::validate() const {
   require(!lidar_pose || pose_from_numbers(*lidar_pose), "--lidar-pose must end in a quaternion of length 1");
 }
 
-Sensor::Sensor(SensorOptions options, const Path& folder, const CalibrationHints& hints)
-    : options_(std::move(options)), hints_(hints), files_(options_.calibration) {
+Sensor::Sensor(SensorOptions options, const Path& folder, const CalibrationHints& hints, std::vector<Path> image_files)
+    : options_(std::move(options)), hints_(hints), scale_(std::move(image_files)), files_(options_.calibration) {
   options_.validate();
   if (options_.baseline_m) hints_.needs_baseline = false;
   if (files_.size() == 1) files_ = find_calibration(files_[0]);
@@ -85,12 +84,12 @@ void Sensor::check(const RawFrame& raw) {
 
 Frame Sensor::frame_of(const RawFrame& raw) const {
   require(!options_.baseline_m || has_lens(), "--baseline needs the focal length too: give --intrinsics");
-  Frame frame{.left = picture_in(raw.left.pixels, raw.left.encoding),
+  Frame frame{.left = scale_.picture_in(raw.left.pixels, raw.left.encoding),
               .features = raw.features,
               .time_s = raw.time_s,
               .pose = raw.pose};
   frame.rig = rig_for(frame.left.size(), raw.name);
-  if (!raw.right.pixels.empty()) frame.right = picture_in(raw.right.pixels, raw.right.encoding);
+  if (!raw.right.pixels.empty()) frame.right = scale_.picture_in(raw.right.pixels, raw.right.encoding);
   if (!raw.disparity.empty()) frame.disparity = measurements_in(raw.disparity, std::nullopt, kDisparityUnitPx);
   if (!raw.depth.empty()) {
     const double unit_m = shared_ ? shared_->metres_per_depth_unit.value_or(kDepthUnitM) : kDepthUnitM;

@@ -87,6 +87,7 @@ class FolderSource : public FrameSource {
     return folders_.partner == Partner::kRight || folders_.partner == Partner::kDisparity;
   }
   bool is_grey_pair() const override { return folders_.grey_pair; }
+  std::vector<Path> image_files() const override { return images_; }
 
  private:
   void read(std::size_t index, RawFrame& frame) const {

@@ -49,7 +49,8 @@ std::unique_ptr<FrameSource> open_source(const Path& path, const RecordingOption
 Recording::Recording(const Path& path, const RecordingOptions& options, const SensorOptions& sensor)
     : source_(open_source(path, options)),
       sensor_(sensor, fs::is_directory(path) && !is_bag(path) ? path : Path(),
-              {.grey_pair = source_->is_grey_pair(), .needs_baseline = source_->needs_baseline()}) {
+              {.grey_pair = source_->is_grey_pair(), .needs_baseline = source_->needs_baseline()},
+              source_->image_files()) {
   about_file(path, [&] {
     if (const std::optional<RosCamera> camera = source_->ros_camera()) sensor_.describe(*camera);
     if (!options.lidar.empty()) sensor_.camera_from_lidar();

@@ -39,7 +39,7 @@ bool has_coordinates_at(const Cells& cells, std::size_t first) {
 /// Comments, and settings such as "P0: 1 2 3", are no points.
 bool is_named_point(const Cells& cells) {
   return has_coordinates_at(cells, 1) && !is_number(cells[0]) && cells[0].find_first_of("#/%") != 0 &&
-         !cells[0].ends_with(':') && !cells[0].ends_with('=');
+         !cells[0].ends_with(':') && cells[0].find('=') == std::string_view::npos;
 }
 
 void skip_blank_lines(std::string_view& text) {
