@@ -20,7 +20,11 @@ endif()
 
 install(TARGETS _core LIBRARY DESTINATION terracut)
 # nanobind and its hash map are compiled into the extension.
-install(FILES ${nanobind_DIR}/../ext/robin_map/LICENSE DESTINATION ${SKBUILD_METADATA_DIR}/licenses/robin_map OPTIONAL)
+# The map's licence comes only as the comment that opens its header.
+file(READ ${nanobind_DIR}/../ext/robin_map/include/tsl/robin_map.h robin_map)
+string(FIND "${robin_map}" "*/" notice_end)
+string(SUBSTRING "${robin_map}" 0 ${notice_end} notice)
+file(WRITE ${SKBUILD_METADATA_DIR}/licenses/robin_map/LICENSE "${notice}")
 file(GLOB nanobind_licence ${nanobind_DIR}/../../nanobind-*.dist-info/LICENSE ${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE)
 install(FILES ${nanobind_licence} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/nanobind)
 terracut_install_optional(_core terracut .)
