@@ -461,3 +461,19 @@ def test_info_warns_of_an_unknown_system_and_of_another_up(scans, tmp_path):
     assert "horizontal_unit_m" not in info
     turned = write_ply(tmp_path / "a.ply", {"x": columns["x"], "y": columns["z"], "z": columns["y"]})
     assert "along y" in terracut("info", turned)["warning"]
+
+
+@pytest.mark.parametrize("command", ["train"])
+def test_files_that_a_folder_search_passes_over_are_named(scans, tmp_path, command):
+    folder = write_ply(tmp_path / "in" / "a.ply", columns_of(scans / "truth.ply", 6000)).parent
+    for name, text in (
+        ("index.csv", "tile,a,b,c\nn1,1,2,3\nn2,4,5,6\n"),
+        ("b.obj", "v 1 2 3"),
+        ("README.txt", "Notes"),
+    ):
+        (folder / name).write_text(text)
+    arguments = {"train": (folder, "--preset", "baseline")}[command]
+    done = call(command, *arguments, "--out", tmp_path / "out", "--quiet")
+    assert done.returncode == 0, done.stderr
+    assert "b.obj, index.csv." in done.stderr
+    assert "README" not in done.stderr

@@ -1,3 +1,4 @@
+#include "common/unread_files.hpp"
 #include "terracut/jobs/commands.hpp"
 #include "train/train_kinds.hpp"
 
@@ -32,6 +33,7 @@ Summary train(const TrainOptions& options, const Progress& progress) {
   using Kind = ModelOutput::Kind;
   const Kind unless_labelled = recordings ? Kind::kSelfTaught : Kind::kClouds;
   ModelOutput::check(options.out, labelled_images ? Kind::kLabelledImages : unless_labelled);
+  if (!recordings) warn_of_unread_files(options.inputs, {}, progress);
   if (labelled_images) return train_on_images(options, progress);
   if (recordings) return train_on_recordings(options, progress);
   return train_on_clouds(options, progress);
