@@ -1,14 +1,11 @@
+#include "clouds.hpp"
+
 #include "keywords.hpp"
 #include "terracut/cloud/excerpts.hpp"
 #include "terracut/io/cloud_file.hpp"
 #include "terracut/jobs/model_output.hpp"
 
 namespace terracut::python {
-namespace {
-
-/// Positions, attributes, codes, triangles, and what is left out.
-using CloudParts =
-    std::tuple<Matrix, std::vector<std::pair<std::string, Matrix>>, Packed<Code>, Packed<int>, Packed<std::uint8_t>>;
 
 LabelledCloud cloud_of(const CloudParts& parts, const std::optional<Units>& stated) {
   const Matrix& positions = std::get<0>(parts);
@@ -40,6 +37,8 @@ LabelledCloud cloud_of(const CloudParts& parts, const std::optional<Units>& stat
   cloud.validate();
   return labelled;
 }
+
+namespace {
 
 nb::tuple read_cloud(const Path& path, const nb::dict& keywords) {
   const TrainOptions options = CloudSettings::of(keywords).training;
@@ -106,6 +105,7 @@ nb::tuple classify_cloud(const CloudModel& model, const CloudParts& parts, bool 
 
 void bind_clouds(nb::module_& module) {
   module.def("use_proj_at", use_proj_at);
+  bind_terrain(module);
   module.def("read_cloud", read_cloud);
   module.def("fit_clouds", fit_clouds);
   module.def("classify_cloud", classify_cloud);

@@ -61,6 +61,10 @@ def call(command: str, progress: OnProgress, keywords: dict[str, Any]) -> dict[s
     return result
 
 
+def address_of(scheduler: Any) -> Any:
+    return getattr(getattr(scheduler, "scheduler", None), "address", getattr(scheduler, "scheduler_address", scheduler))
+
+
 @shows_options_of("demo")
 def demo(out: PathLike | None = None, *, progress: OnProgress = None, **options: Any) -> dict[str, Any]:
     """Runs everything on made-up scenes."""
@@ -71,6 +75,14 @@ def demo(out: PathLike | None = None, *, progress: OnProgress = None, **options:
 def run(recording: PathLike, out: PathLike, *, progress: OnProgress = None, **options: Any) -> dict[str, Any]:
     """Labels a folder, video or bag, learning from its depth on the way."""
     return call("run", progress, {"recording": recording, "out": out, **options})
+
+
+@shows_options_of("ground")
+def ground(
+    inputs: Paths, out: PathLike, *, scheduler: Any = None, progress: OnProgress = None, **options: Any
+) -> dict[str, Any]:
+    """Finds the ground in clouds, and makes terrain models. `scheduler` is as for classify."""
+    return call("ground", progress, {"inputs": inputs, "out": out, "scheduler": address_of(scheduler), **options})
 
 
 @shows_options_of("train")
@@ -84,15 +96,13 @@ def classify(
     inputs: Paths, model: PathLike, out: PathLike, *, scheduler: Any = None, progress: OnProgress = None, **options: Any
 ) -> dict[str, Any]:
     """Labels clouds or images. `scheduler` is a Dask cluster, its client, or its address."""
-    address = getattr(
-        getattr(scheduler, "scheduler", None), "address", getattr(scheduler, "scheduler_address", scheduler)
-    )
+    address = address_of(scheduler)
     return call("classify", progress, {"inputs": inputs, "model": model, "out": out, "scheduler": address, **options})
 
 
 @shows_options_of("eval")
-def evaluate(truth: PathLike, result: PathLike, *, progress: OnProgress = None, **options: Any) -> dict[str, Any]:
-    """Scores a result against the truth."""
+def evaluate(truth: PathLike | None, result: PathLike, *, progress: OnProgress = None, **options: Any) -> dict[str, Any]:
+    """Scores a result against the truth, which may be None if there are check_points."""
     return call("eval", progress, {"truth": truth, "result": result, **options})
 
 

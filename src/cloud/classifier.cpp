@@ -13,6 +13,11 @@
 namespace terracut {
 namespace {
 
+/// The widest neighbourhood reaches 64 voxels, and pools shapes that reach 16 further.
+constexpr double kReachVoxels = 80;
+/// Columns of voxels count to any height, so buckets are tall, and only strays fall into other layers.
+constexpr double kBucketHeightVoxels = 1 << 16;
+
 std::vector<float> score_nodes(const CloudModel& model, const Describer& describer, std::size_t count,
                                const Progress& progress) {
   constexpr std::size_t kBlock = 256;
@@ -111,6 +116,13 @@ bool needs_tiles(const Cloud& cloud, const CloudModel& model, const ClassifierOp
 
 }  // namespace
 
+TileLayout layout_of(const CloudModel& model) {
+  const double reach = kReachVoxels * model.voxel_size;
+  TileLayout layout{reach, kBucketHeightVoxels * model.voxel_size, reach};
+  for (const AttributeRange& range : model.attributes) layout.attributes.push_back(range.name);
+  return layout;
+}
+
 Classifier::Classifier(CloudModel model, const ClassifierOptions& options)
     : model_(std::move(model)), options_(options) {
   require(options.tile_points >= 1000 && options.tile_points <= kMaxCutNodes, "--tile-points must be 1000 to {}",
@@ -133,16 +145,17 @@ Classification Classifier::classify(const Cloud& cloud, const Progress& progress
   const std::size_t count = cloud.positions.size();
   const std::size_t classes = options_.probabilities ? model_.codes.size() : 0;
   Classification all{std::vector(count, kNoCode), std::vector<float>(count), std::vector<float>(count * classes)};
-  const auto gather = [&](std::span<const std::int64_t> points, const Classification& tile) {
+  const auto gather = [&](const Tile& source, const Classification& tile) {
+    const std::vector<std::int64_t>& points = source.points;
     for (std::size_t at = 0; at < points.size(); ++at) {
-      if (points[at] < 0) continue;
+      if (source.core[at] == 0) continue;
       all.codes[points[at]] = tile.codes[at];
       all.confidence[points[at]] = tile.confidence[at];
       std::copy_n(tile.probabilities.data() + at * classes, classes, all.probabilities.data() + points[at] * classes);
     }
     all.warnings.insert(all.warnings.end(), tile.warnings.begin(), tile.warnings.end());
   };
-  TiledCloud tiled(model_);
+  TiledCloud tiled(layout_of(model_));
   tiled.add(cloud);
   classify(tiled, tiled.bounds().low, gather, progress);
   return all;
@@ -159,13 +172,15 @@ Classification Classifier::classify(Cloud&& cloud, const Progress& progress) con
 void Classifier::classify(TiledCloud& cloud, const Position& corner, const TileSink& sink,
                           const Progress& progress) const {
   require(!model_.objects, "a model of closed meshes takes each one whole");
-  const std::vector<TiledCloud::Area> areas = cloud.plan(options_.tile_points);
+  const std::vector<TiledCloud::Area> areas =
+      cloud.plan({options_.tile_points, static_cast<std::int64_t>(kWidestVoxels / kReachVoxels)});
+  for (const std::string& name : cloud.lacking()) refuse_lack_of(name);
   const TiledCloud::Area& fullest = *std::ranges::max_element(areas, {}, &TiledCloud::Area::points);
   for (const TiledCloud::Area& area : areas) {
-    Tile tile = cloud.load(area);
+    Tile tile = cloud.load(area, 1);
     Scan scan = scan_of(tile, model_, corner);
     tile.cloud = {};
-    sink(tile.points, classify_scan(std::move(scan), &area == &fullest, model_, options_, progress));
+    sink(tile, classify_scan(std::move(scan), &area == &fullest, model_, options_, progress));
     if (areas.size() > 1) progress.advance("tiles", &area - areas.data() + 1, areas.size());
   }
 }

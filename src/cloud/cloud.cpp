@@ -60,14 +60,17 @@ LabelledCloud LabelledCloud::select(std::span<const int> points) const {
   return part;
 }
 
+void Bounds::extend(const Bounds& other) {
+  for (int axis = 0; axis < 3; ++axis) {
+    low[axis] = std::min(low[axis], other.low[axis]);
+    high[axis] = std::max(high[axis], other.high[axis]);
+  }
+}
+
 Bounds bounds_of(const Cloud& cloud) {
   Bounds bounds{{HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}};
   for (std::size_t point = 0; point < cloud.positions.size(); ++point) {
-    if (!cloud.usable(point)) continue;
-    for (int axis = 0; axis < 3; ++axis) {
-      bounds.low[axis] = std::min(bounds.low[axis], cloud.positions[point][axis]);
-      bounds.high[axis] = std::max(bounds.high[axis], cloud.positions[point][axis]);
-    }
+    if (cloud.usable(point)) bounds.extend({cloud.positions[point], cloud.positions[point]});
   }
   return bounds;
 }

@@ -232,12 +232,11 @@ SweepGround find_sweep_ground(std::span<const TerrainPoint> points) {
 }
 
 bool looks_like_sweep(std::span<const TerrainPoint> points) {
-  constexpr std::size_t kMostPoints = 600'000;  // Twice what a lidar of 128 beams gives.
   constexpr std::size_t kProbes = 2000;
-  /// A disc that is covered evenly gives 0.73.
-  constexpr float kMostMedianShare = 0.55F;
+  /// A disc that is covered evenly gives 0.73, and a strip 0.53.
+  constexpr float kMostMedianShare = 0.5F;
   constexpr float kMostMedianRangeM = 30;
-  if (points.size() > kMostPoints) return false;
+  if (points.size() > kMostSweepPoints) return false;
   std::vector<float> ranges;
   std::size_t lower = 0;
   for (std::size_t at = 0; at < points.size(); at += 1 + points.size() / kProbes) {

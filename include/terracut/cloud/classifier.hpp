@@ -1,9 +1,16 @@
 #pragma once
 
 #include "terracut/base/progress.hpp"
+#include "terracut/cloud/model.hpp"
 #include "terracut/cloud/tiles.hpp"
 
 namespace terracut {
+
+/// A tile holds about this many points with its overlap, which takes under 1 GB to classify.
+inline constexpr std::size_t kTilePoints = 1'600'000;
+
+/// Its buckets are as wide as the model's features reach.
+TileLayout layout_of(const CloudModel& model);
 
 enum class InferenceMethod {
   kCut,   ///< Expansion moves, exact for two classes.
@@ -43,8 +50,8 @@ struct ScanNetwork {
   std::vector<int> node_of_point;  ///< -1 for points that are not usable.
 };
 
-/// Takes a tile's result, with the tile's `points`.
-using TileSink = std::function<void(std::span<const std::int64_t> points, const Classification&)>;
+/// Takes a tile's result. The tile's cloud is empty by then.
+using TileSink = std::function<void(const Tile&, const Classification&)>;
 
 /// Labels clouds with a trained model. Any number of threads may use one at once.
 class Classifier {

@@ -57,6 +57,9 @@ struct LabelledCloud {
 struct Bounds {
   Position low;
   Position high;
+
+  bool empty() const { return low[0] > high[0]; }
+  void extend(const Bounds& other);
 };
 Bounds bounds_of(const Cloud& cloud);
 

@@ -27,6 +27,8 @@ struct CloudQuery {
   std::string label_field;
   /// Positions are multiplied by these.
   Units units;
+  /// Whether LAS points are left out for their class, such as noise. Withheld points always are.
+  bool codes_leave_out = true;
 };
 
 /// A field of floats, such as each point's height above the ground.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "terracut/jobs/classify.hpp"
+#include "terracut/jobs/ground.hpp"
 #include "terracut/jobs/option.hpp"
 #include "terracut/jobs/run.hpp"
 #include "terracut/jobs/train.hpp"
@@ -52,6 +53,7 @@ inline constexpr std::string_view kCommon = "Common";
 /// The tables of the structs that Python's classes and several commands share. Each leaves out inputs and outputs.
 Options options_of(CameraOptions& camera);
 Options options_of(TrainOptions& training);
+Options options_of(TerrainOptions& terrain);
 Options options_of(ClassifierOptions& classifier);
 Option threads_option(int& threads);
 Option seed_option(std::uint64_t& seed);

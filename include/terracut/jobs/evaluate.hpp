@@ -1,6 +1,7 @@
 #pragma once
 
 #include "terracut/base/progress.hpp"
+#include "terracut/io/crs.hpp"
 #include "terracut/io/files.hpp"
 #include "terracut/jobs/code_rules.hpp"
 #include "terracut/jobs/summary.hpp"
@@ -18,6 +19,12 @@ struct EvaluateOptions {
   Path images;
   /// Takes eval.html, and an overlay of errors for each image. If empty, eval.html alone goes beside the result.
   Path out;
+  /// Whether code 2 is ground, whose terrain is then compared too. In the classes of a LAS truth it always is.
+  bool terrain = false;
+  /// A table or cloud of surveyed ground points, in the result's coordinates. With it, `truth` may be empty.
+  Path check_points;
+  /// Of the clouds' coordinates, in place of what their files say.
+  std::optional<Units> units;
 };
 
 /// Scores a result wherever the truth is labelled. A result that is unknown there counts as wrong.

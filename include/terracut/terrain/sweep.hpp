@@ -22,6 +22,9 @@ struct SweepGround {
 /// steps and gentle slopes. Points that have others straight above them are the feet of obstacles.
 SweepGround find_sweep_ground(std::span<const TerrainPoint> points);
 
+/// Twice what a lidar of 128 beams gives.
+inline constexpr std::size_t kMostSweepPoints = 600'000;
+
 /// Whether the points look like one sweep from the origin: they crowd around it, mostly lower, and thin out with range.
 bool looks_like_sweep(std::span<const TerrainPoint> points);
 

@@ -3,6 +3,7 @@
 #include "neighbourhood/nodes.hpp"
 #include "terracut/base/error.hpp"
 #include "terracut/base/progress.hpp"
+#include "terracut/cloud/model.hpp"
 #include "terracut/cloud/tiles.hpp"
 
 namespace terracut {

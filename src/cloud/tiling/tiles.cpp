@@ -1,9 +1,11 @@
 #include "terracut/cloud/tiles.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <unordered_map>
+#include <utility>
 
-#include "features/describer.hpp"
 #include "terracut/base/error.hpp"
 
 namespace terracut {
@@ -12,12 +14,6 @@ namespace {
 using Place = TiledCloud::Place;
 using Area = TiledCloud::Area;
 
-/// In voxels. The widest neighbourhood reaches 64, and pools shapes that reach 16 further.
-constexpr double kReach = 80;
-/// A bucket is one reach wide, so a tile's overlap is one bucket. Columns of voxels count to any height, so buckets are
-/// tall, and only strays fall into other layers.
-constexpr double kBucketHeight = 1 << 16;
-constexpr auto kWidestTile = static_cast<std::int64_t>(kWidestVoxels / kReach);
 constexpr std::size_t kWaitingBytes = 64 << 20;
 
 /// The attributes follow it.
@@ -54,10 +50,10 @@ bool is_near(const Place& place, const Area& area, int margin) {
   return near;
 }
 
-/// Cuts `limits` into areas that each hold few enough points. `buckets` has all that is in it or next to it.
-void split(const Area& limits, std::vector<Bucket> buckets, std::size_t tile_points, std::vector<Area>& areas) {
+/// Cuts `whole` into areas that each hold few enough points. `buckets` has all that is in it or next to it.
+void split(const Area& whole, std::vector<Bucket> buckets, const TileLimits& limits, std::vector<Area>& areas) {
   std::vector<Bucket> core = buckets;
-  std::erase_if(core, [&](const Bucket& bucket) { return !bucket.own || !is_near(bucket.place, limits, 0); });
+  std::erase_if(core, [&](const Bucket& bucket) { return !bucket.own || !is_near(bucket.place, whole, 0); });
   if (core.empty()) return;
   Area area{core[0].place, core[0].place};
   for (const Bucket& bucket : core) {
@@ -66,19 +62,19 @@ void split(const Area& limits, std::vector<Bucket> buckets, std::size_t tile_poi
       area.high[axis] = std::max(area.high[axis], bucket.place[axis]);
     }
   }
-  std::erase_if(buckets, [&](const Bucket& bucket) { return !is_near(bucket.place, area, 1); });
+  std::erase_if(buckets, [&](const Bucket& bucket) { return !is_near(bucket.place, area, limits.overlap); });
   for (const Bucket& bucket : buckets) area.points += bucket.points;
   const auto side = [&](int axis) { return area.high[axis] - area.low[axis]; };
   const int axis = side(2) > 1 ? 2 : side(1) > side(0) ? 1 : 0;
-  const bool narrow = axis != 2 && side(axis) < kWidestTile;
+  const bool narrow = axis != 2 && side(axis) < limits.side;
   // Below a few buckets a side, nearly all the work would be overlap.
-  if (narrow && (area.points <= tile_points || side(axis) < 3)) return areas.push_back(area);
+  if (narrow && (area.points <= limits.points || side(axis) < 3)) return areas.push_back(area);
 
   std::ranges::sort(core, {}, [&](const Bucket& bucket) { return bucket.place[axis]; });
   std::size_t own = 0;
   for (const Bucket& bucket : core) own += bucket.points;
   // Parts in proportion to the tiles that each will become come out nearly full, as halves would not.
-  const std::size_t tiles = std::max<std::size_t>(2, (area.points + area.points / 4 + tile_points - 1) / tile_points);
+  const std::size_t tiles = std::max<std::size_t>(2, (area.points + area.points / 4 - 1) / limits.points + 1);
   auto middle = core.begin();
   for (std::size_t before = middle->points; before < own / tiles * (tiles / 2); before += middle->points) ++middle;
   Area lower = area;
@@ -86,77 +82,93 @@ void split(const Area& limits, std::vector<Bucket> buckets, std::size_t tile_poi
   lower.high[axis] = narrow ? std::min(middle->place[axis], area.high[axis] - 1) : area.low[axis] + side(axis) / 2;
   upper.low[axis] = lower.high[axis] + 1;
   core = {};
-  split(lower, buckets, tile_points, areas);
-  split(upper, std::move(buckets), tile_points, areas);
+  split(lower, buckets, limits, areas);
+  split(upper, std::move(buckets), limits, areas);
 }
 
 }  // namespace
 
-double reach_of(const CloudModel& model) { return kReach * model.voxel_size; }
-
-TiledCloud::TiledCloud(const CloudModel& model, std::unique_ptr<SpillFile> spill_file)
-    : model_(model),
+TiledCloud::TiledCloud(TileLayout layout, std::unique_ptr<SpillFile> spill_file)
+    : layout_(std::move(layout)),
       spill_file_(spill_file ? std::move(spill_file) : std::make_unique<MemorySpillFile>()),
-      record_size_(sizeof(Record) + sizeof(float) * model.attributes.size()),
-      measured_(model.attributes.size()) {}
+      record_size_(sizeof(Record) + sizeof(float) * layout_.attributes.size()),
+      files_{{bounds_, std::vector<bool>(layout_.attributes.size())}} {}
 
 Place TiledCloud::place_of(const Position& position) const {
+  constexpr double kMostBuckets = 1e12;
   Place place{};
-  for (int axis = 0; axis < 3; ++axis) {
-    const double buckets = position[axis] / (model_.voxel_size * (axis == 2 ? kBucketHeight : kReach));
-    if (!(std::abs(position[axis] / model_.voxel_size) < 1e14)) {
-      throw InputError(
-          "a point lies at {:.6g}, too far out for this model's scale: check the units, and look for stray points",
-          position[axis]);
+  for (int axis = 0; axis < (layout_.bucket_height_m > 0 ? 3 : 2); ++axis) {
+    if (!(std::abs(position[axis]) < kMostBuckets * layout_.bucket_m)) {
+      throw InputError("a point lies at {:.6g}, too far out for this scale: check the units, and look for stray points",
+                       position[axis]);
     }
-    place[axis] = static_cast<std::int64_t>(std::floor(buckets + (axis == 2 ? 0.5 : 0)));
+    const double buckets =
+        axis == 2 ? position[axis] / layout_.bucket_height_m + 0.5 : position[axis] / layout_.bucket_m;
+    place[axis] = static_cast<std::int64_t>(std::floor(buckets));
   }
   return place;
 }
 
 void TiledCloud::add(const Cloud& part) {
   part.validate();
-  for (std::size_t at = 0; at < measured_.size(); ++at) {
-    const std::string& name = model_.attributes[at].name;
-    if (std::ranges::count(part.attributes, name, &Attribute::name) == 0) refuse_lack_of(name);
-    measured_[at] = measured_[at] || part.attribute(name) != nullptr;
-  }
   const Bounds bounds = bounds_of(part);
-  for (int axis = 0; axis < 3; ++axis) {
-    bounds_.low[axis] = std::min(bounds_.low[axis], bounds.low[axis]);
-    bounds_.high[axis] = std::max(bounds_.high[axis], bounds.high[axis]);
+  for (Bounds* each : {&bounds_, &all_bounds_, &files_.back().bounds}) each->extend(bounds);
+  for (std::size_t at = 0; at < layout_.attributes.size(); ++at) {
+    if (part.attribute(layout_.attributes[at]) != nullptr) files_.back().measured[at] = true;
   }
-  keep(part, true);
   added_ += part.positions.size();
+  keep(part, true);
+}
+
+Bounds TiledCloud::end_file() {
+  files_.push_back({bounds_of({}), std::vector<bool>(layout_.attributes.size())});
+  return files_[files_.size() - 2].bounds;
+}
+
+std::vector<std::string> TiledCloud::lacking() const {
+  std::vector<std::string> names;
+  for (std::size_t at = 0; at < layout_.attributes.size(); ++at) {
+    const auto lacks = [&](const File& file) { return !file.bounds.empty() && !file.measured[at]; };
+    if (std::ranges::any_of(files_, lacks)) names.push_back(layout_.attributes[at]);
+  }
+  return names;
 }
 
 void TiledCloud::add_context(const Cloud& part) {
   part.validate();
-  const auto has = [&](const AttributeRange& range) { return part.attribute(range.name) != nullptr; };
-  if (std::ranges::all_of(model_.attributes, has)) keep(part, false);
+  keep(part, false);
+}
+
+bool TiledCloud::is_context(const Position& position) const {
+  const auto outside = [&](const Bounds& box) {
+    return std::max(
+        {box.low[0] - position[0], position[0] - box.high[0], box.low[1] - position[1], position[1] - box.high[1]});
+  };
+  // Where two files cover the same ground, taking both would double its density.
+  return outside(bounds_) <= layout_.context_m &&
+         std::ranges::all_of(files_, [&](const File& file) { return outside(file.bounds) > 0; });
 }
 
 void TiledCloud::keep(const Cloud& part, bool own) {
-  std::vector<const float*> columns;
-  for (const AttributeRange& range : model_.attributes)
-    columns.push_back(std::ranges::find(part.attributes, range.name, &Attribute::name)->values.data());
+  static constexpr float kMissing = NAN;
+  std::vector<const Attribute*> columns;
+  for (const std::string& name : layout_.attributes) columns.push_back(part.attribute(name));
   for (std::size_t point = 0; point < part.positions.size(); ++point) {
-    if (!part.usable(point)) continue;
     const Position& position = part.positions[point];
-    if (!own) {
-      // Where two files cover the same ground, taking both would double its density.
-      const double outside = std::max({bounds_.low[0] - position[0], position[0] - bounds_.high[0],
-                                       bounds_.low[1] - position[1], position[1] - bounds_.high[1]});
-      if (outside <= 0 || outside > reach_of(model_)) continue;
-    }
-    const Record record{position, own ? static_cast<std::int64_t>(added_ + point) : -1};
+    if (!part.usable(point) || (!own && !is_context(position))) continue;
+    if (!own) all_bounds_.extend({position, position});
+    const Record record{position,
+                        static_cast<std::int64_t>(own ? added_ - part.positions.size() + point : added_ + context_++)};
     waiting_.append(reinterpret_cast<const char*>(&record), sizeof record);
-    for (const float* column : columns) waiting_.append(reinterpret_cast<const char*>(column + point), sizeof(float));
+    for (const Attribute* column : columns)
+      waiting_.append(reinterpret_cast<const char*>(column != nullptr ? &column->values[point] : &kMissing),
+                      sizeof(float));
     if (waiting_.size() + record_size_ > kWaitingBytes) spill();
   }
 }
 
 void TiledCloud::spill() {
+  if (waiting_.empty()) return;
   const std::size_t count = waiting_.size() / record_size_;
   const auto hash = [](const Place& place) {
     return static_cast<std::size_t>(place[0]) * 1'000'003 + place[1] + (static_cast<std::size_t>(place[2]) << 48U);
@@ -171,7 +183,7 @@ void TiledCloud::spill() {
                                                                : index_of.try_emplace(place, runs.size()).first->second;
     if (run_of[at] == runs.size()) runs.push_back({place, 0, 0, false});
     ++runs[run_of[at]].count;
-    runs[run_of[at]].own |= record.point >= 0;
+    runs[run_of[at]].own |= record.point < static_cast<std::int64_t>(added_);
   }
   std::vector<std::size_t> next;
   for (Run& run : runs) {
@@ -187,12 +199,9 @@ void TiledCloud::spill() {
   waiting_.clear();
 }
 
-std::vector<Area> TiledCloud::plan(std::size_t tile_points) {
-  require(tile_points > 0, "a tile needs room for a point");
-  if (bounds_.low[0] > bounds_.high[0]) throw InputError("the cloud has no usable points");
-  for (std::size_t at = 0; at < measured_.size(); ++at) {
-    if (!measured_[at]) refuse_lack_of(model_.attributes[at].name);
-  }
+std::vector<Area> TiledCloud::plan(const TileLimits& limits) {
+  require(limits.points > 0 && limits.side > 0, "a tile needs room for a point");
+  if (bounds_.empty()) throw InputError("the cloud has no usable points");
   spill();
   waiting_.shrink_to_fit();
   std::ranges::sort(runs_, {}, [](const Run& run) { return std::pair(run.place, run.first); });
@@ -203,31 +212,52 @@ std::vector<Area> TiledCloud::plan(std::size_t tile_points) {
     buckets.back().own |= run.own;
   }
   std::vector<Area> areas;
-  split({place_of(bounds_.low), place_of(bounds_.high)}, std::move(buckets), tile_points, areas);
+  split(area_of(bounds_), std::move(buckets), limits, areas);
   return areas;
 }
 
-Tile TiledCloud::load(const Area& area) const {
-  Tile tile;
-  tile.cloud.positions.reserve(area.points);
-  tile.points.reserve(area.points);
-  for (const AttributeRange& range : model_.attributes) tile.cloud.attributes.push_back({range.name, {}});
+/// Adds to the tile, with as many attributes as it has.
+void TiledCloud::read(const Area& area, int overlap, Tile& tile, const std::function<void()>& after_run) const {
   std::string bytes;
-  auto run = std::ranges::lower_bound(runs_, area.low[0] - 1, {}, [](const Run& each) { return each.place[0]; });
-  for (; run != runs_.end() && run->place[0] <= area.high[0] + 1; ++run) {
-    if (!is_near(run->place, area, 1)) continue;
+  auto run = std::ranges::lower_bound(runs_, area.low[0] - overlap, {}, [](const Run& each) { return each.place[0]; });
+  for (; run != runs_.end() && run->place[0] <= area.high[0] + overlap; ++run) {
+    if (!is_near(run->place, area, overlap)) continue;
     const bool core = is_near(run->place, area, 0);
     bytes.resize(run->count * record_size_);
     spill_file_->read(run->first * record_size_, bytes);
-    for (const char* at = bytes.data(); at != bytes.data() + bytes.size();) {
-      const Record record = record_at(std::exchange(at, at + sizeof(Record)));
+    for (const char* start = bytes.data(); start != bytes.data() + bytes.size(); start += record_size_) {
+      const Record record = record_at(start);
       tile.cloud.positions.push_back(record.position);
-      tile.points.push_back(core ? record.point : -1);
+      tile.points.push_back(record.point);
+      tile.core.push_back(core && record.point < static_cast<std::int64_t>(added_));
+      const char* at = start + sizeof(Record);
       for (Attribute& attribute : tile.cloud.attributes)
         std::memcpy(&attribute.values.emplace_back(), std::exchange(at, at + sizeof(float)), sizeof(float));
     }
+    after_run();
   }
+}
+
+Tile TiledCloud::load(const Area& area, int overlap) const {
+  Tile tile;
+  tile.cloud.positions.reserve(area.points);
+  tile.points.reserve(area.points);
+  for (const std::string& name : layout_.attributes) tile.cloud.attributes.push_back({name, {}});
+  read(area, overlap, tile, [] {});
   return tile;
+}
+
+void TiledCloud::for_each_part(const Area& area, int overlap, const std::function<void(const Tile&)>& visit) const {
+  constexpr std::size_t kPartPoints = 1 << 15;
+  Tile part;
+  read(area, overlap, part, [&] {
+    if (part.points.size() < kPartPoints) return;
+    visit(part);
+    part.cloud.positions.clear();
+    part.points.clear();
+    part.core.clear();
+  });
+  visit(part);
 }
 
 }  // namespace terracut

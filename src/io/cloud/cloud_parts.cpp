@@ -59,8 +59,9 @@ void read_parts(const PointTable& table, const CloudQuery& query,
   std::erase_if(attributes, [&](const std::string& name) { return find_attribute_field(table, name).empty(); });
   for (const std::string& name : attributes) fields.push_back(find_attribute_field(table, name));
   const double gain = std::ranges::any_of(attributes, is_colour) ? colour_gain(table) : 1;
-  const std::vector<Code> left_out = table.classes_left_out();
+  std::vector<Code> left_out = table.classes_left_out();
   const bool las = !left_out.empty();
+  if (!query.codes_leave_out) left_out.clear();
   if (las) fields.insert(fields.end(), {"classification", "withheld"});
   if (!query.label_field.empty()) fields.push_back(query.label_field);
 

@@ -13,6 +13,9 @@ cv::Mat decode_jpeg(std::string_view bytes);
 cv::Mat decode_png(std::string_view bytes, bool indices);
 cv::Mat decode_tiff(const Path& path);
 
+/// libtiff prints to standard error unless told not to, and a library must not.
+void silence_libtiff();
+
 /// Refuses a size past the limits before any memory is taken for it.
 cv::Mat allocate_image(std::size_t width, std::size_t height, int type);
 

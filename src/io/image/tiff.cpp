@@ -65,9 +65,12 @@ cv::Mat read_as_stored(TIFF* tiff, std::uint32_t width, std::uint32_t height) {
 
 }  // namespace
 
-cv::Mat decode_tiff(const Path& path) {
-  // libtiff prints to standard error unless told not to, and a library must not.
+void silence_libtiff() {
   [[maybe_unused]] static const bool kSilenced = (TIFFSetErrorHandler(nullptr), TIFFSetWarningHandler(nullptr), true);
+}
+
+cv::Mat decode_tiff(const Path& path) {
+  silence_libtiff();
   const std::unique_ptr<TIFF, decltype(&TIFFClose)> file(TIFFOpen(path.c_str(), "r"), TIFFClose);
   TIFF* tiff = file.get();
   if (tiff == nullptr) throw InputError("the TIFF is damaged");

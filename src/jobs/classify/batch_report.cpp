@@ -2,19 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "common/inputs.hpp"
-#include "terracut/report/table.hpp"
+#include <set>
+
+#include "classify/labellers.hpp"
 
 namespace terracut {
-namespace {
 
-std::string status_of(const BatchItem& item) {
-  return !item.outcome ? "waiting" : !item.outcome->failure.empty() ? "failed" : item.skipped ? "skipped" : "done";
-}
-
-}  // namespace
-
-std::string summary_csv(std::span<const BatchItem> items, bool images) {
+Table tabulate_classes(std::span<const BatchItem> items, bool images) {
   std::set<Code> codes;
   for (const BatchItem& item : items) {
     for (const auto& [code, count] : item.outcome.value_or(Outcome()).classes) codes.insert(code);
@@ -24,47 +18,41 @@ std::string summary_csv(std::span<const BatchItem> items, bool images) {
   table[0].emplace_back("message");
   for (const BatchItem& item : items) {
     Outcome outcome = item.outcome.value_or(Outcome());
-    std::vector<std::string> row = {item.name.string(), status_of(item)};
-    if (item.outcome && outcome.failure.empty()) {
-      row.insert(row.end(), {std::to_string(outcome.count), fmt::format("{:.4f}", outcome.confidence)});
+    std::vector<std::string> row = {item.name.string(), item.status()};
+    if (item.succeeded()) {
+      row.insert(row.end(), {std::to_string(outcome.count), fmt::format("{:.4f}", outcome.figures[kMeanConfidence])});
       for (const Code code : codes) row.push_back(std::to_string(outcome.classes[code]));
     }
     row.resize(table[0].size());
-    row.back() = fmt::format("{}{}", outcome.failure, fmt::join(outcome.warnings, "; "));
+    row.back() = item.message();
     table.push_back(std::move(row));
   }
-  return as_csv(table);
+  return table;
 }
 
-Summary summarise(std::span<const BatchItem> items, std::span<const FileTask> tasks, bool images, const Path& out) {
+Summary summarise_classes(std::span<const BatchItem> items, bool images, const Path& out) {
   Summary summary;
   Outcome total;
   Json files = Json::array();
-  std::size_t skipped = 0;
-  for (std::size_t at = 0; at < items.size(); ++at) {
-    const Outcome outcome =
-        items[at].outcome.value_or(Outcome{.failure = tasks[at].input.string() + ": no result came back"});
-    if (!outcome.failure.empty()) {
-      summary.failures.push_back(outcome.failure);
-      continue;
-    }
-    skipped += items[at].skipped;
+  for (const BatchItem& item : items) {
+    if (!item.succeeded()) continue;
+    Outcome outcome = *item.outcome;
     total.count += outcome.count;
     total.replaced += outcome.replaced;
     total.changed += outcome.changed;
-    Json file = {{"output", tasks[at].output.string()},
-                 {"status", status_of(items[at])},
-                 {"mean_confidence", outcome.confidence},
+    Json file = {{"output", item.task.output.string()},
+                 {"status", item.status()},
+                 {"mean_confidence", outcome.figures[kMeanConfidence]},
                  {"warnings", outcome.warnings}};
     if (!images)
       file.update({{"points", outcome.count},
                    {"replaced", outcome.replaced},
                    {"changed", outcome.changed},
-                   {"neighbours", tasks[at].neighbours.size()}});
-    if (outcome.proof.size() == 2) {
-      file["lp"] = {{"score", outcome.proof[0]}, {"bound", outcome.proof[1]}};
+                   {"neighbours", item.task.neighbours.size()}});
+    if (outcome.figures.contains(kLpScore)) {
+      file["lp"] = {{"score", outcome.figures[kLpScore]}, {"bound", outcome.figures[kLpBound]}};
       summary.text += fmt::format("{}: the labels score {:.3f}, and no labels can score over {:.3f}\n",
-                                  tasks[at].output.string(), outcome.proof[0], outcome.proof[1]);
+                                  item.task.output.string(), outcome.figures[kLpScore], outcome.figures[kLpBound]);
     }
     files.push_back(std::move(file));
   }
@@ -78,10 +66,8 @@ Summary summarise(std::span<const BatchItem> items, std::span<const FileTask> ta
           fmt::format("Replaced {}, of which {} changed.\n", counted(total.replaced, "existing label"), total.changed);
     summary.data = {{"points", total.count}, {"replaced", total.replaced}, {"changed", total.changed}};
   }
-  if (skipped > 0)
-    summary.text += fmt::format("Skipped {} that an earlier run had finished.\n", counted(skipped, "file"));
-  summary.text += fmt::format("See {}\n", (out / "summary.csv").string());
-  summary.data.update({{"skipped", skipped}, {"files", files}});
+  conclude(items, out, summary);
+  summary.data["files"] = files;
   return summary;
 }
 

@@ -1,23 +1,34 @@
 #include <numeric>
 
-#include "classify/file_task.hpp"
-#include "terracut/io/cloud_file.hpp"
+#include "batch/poured_files.hpp"
+#include "classify/labellers.hpp"
+#include "terracut/base/apart.hpp"
 #include "terracut/io/image_file.hpp"
 #include "terracut/io/new_ply.hpp"
-#include "terracut/io/spill_file.hpp"
 #include "terracut/report/overlay.hpp"
 
 namespace terracut {
 namespace {
 
-/// A whole file's result, in three bytes for each point.
+/// The result for all of a group's points, in three bytes each.
 struct Verdicts {
   Labels labels;
   std::vector<std::uint16_t> confidence;
+  std::vector<std::string> warnings;
+  std::map<std::string, double> figures;
 
-  void resize(std::size_t points) {
-    labels.resize(points, kNoLabel);
-    confidence.resize(points);
+  /// For a whole cloud, or for the core of a tile.
+  void take(const Classification& result, const CloudModel& model, std::size_t total, const Tile* tile = nullptr) {
+    labels.resize(total, kNoLabel);
+    confidence.resize(total);
+    for (std::size_t at = 0; at < result.codes.size(); ++at) {
+      if ((tile != nullptr && tile->core[at] == 0) || result.codes[at] == kNoCode) continue;
+      const std::size_t point = tile != nullptr ? tile->points[at] : at;
+      labels[point] = std::ranges::find(model.codes, result.codes[at]) - model.codes.begin();
+      confidence[point] = static_cast<std::uint16_t>(result.confidence[at] * UINT16_MAX);
+    }
+    warnings.insert(warnings.end(), result.warnings.begin(), result.warnings.end());
+    if (result.proof) figures = {{kLpScore, result.proof->score}, {kLpBound, result.proof->bound}};
   }
 };
 
@@ -26,20 +37,19 @@ class CloudLabeller {
   CloudLabeller(CloudModel model, const ClassifyOptions& options)
       : classifier_(std::move(model), options.classifier), options_(options) {}
 
-  Outcome operator()(const FileTask& task, const Progress& progress) const {
-    if (is_image_file(task.input)) throw InputError("this is an image, and the model is for clouds");
-    const CloudFile file(task.input);
-    const std::string field = field_in(file);
-    Outcome outcome{.count = file.size()};
-    if (file.size() == 0) outcome.warnings.emplace_back("the cloud is empty");
-    if (!file.caveat().empty()) outcome.warnings.push_back(file.caveat());
-    const Verdicts verdicts = file.size() > 0 ? judge(file, task, outcome, progress) : Verdicts();
-    write(file, field, verdicts, task, outcome, progress);
-    if (!task.colours.empty()) write_colours(task, field, progress);
-    return outcome;
+  std::vector<Outcome> operator()(std::span<const FileTask> group, const Progress& progress) const {
+    if (is_image_file(group[0].input)) throw InputError("this is an image, and the model is for clouds");
+    Verdicts verdicts;
+    const std::vector<Member> members = judge(group, verdicts, progress);
+    std::vector<Outcome> outcomes(group.size());
+    for_each_apart(group.size(),
+                   [&](std::size_t at) { outcomes[at] = write(members[at], verdicts, group[at], progress); });
+    return outcomes;
   }
 
  private:
+  using Member = PouredFiles::Member;
+
   const CloudModel& model() const { return classifier_.model(); }
 
   std::string field_in(const CloudFile& file) const {
@@ -60,54 +70,43 @@ class CloudLabeller {
     return query;
   }
 
-  Verdicts judge(const CloudFile& file, const FileTask& task, Outcome& outcome, const Progress& progress) const {
-    Verdicts verdicts;
-    const auto keep = [&](std::span<const std::int64_t> points, const Classification& result) {
-      verdicts.resize(file.size());
-      for (std::size_t at = 0; at < result.codes.size(); ++at) {
-        const std::int64_t point = points.empty() ? static_cast<std::int64_t>(at) : points[at];
-        if (point < 0 || result.codes[at] == kNoCode) continue;
-        verdicts.labels[point] = std::ranges::find(model().codes, result.codes[at]) - model().codes.begin();
-        verdicts.confidence[point] = static_cast<std::uint16_t>(result.confidence[at] * UINT16_MAX);
-      }
-      outcome.warnings.insert(outcome.warnings.end(), result.warnings.begin(), result.warnings.end());
-      if (result.proof) outcome.proof = {result.proof->score, result.proof->bound};
-    };
-    const bool large = file.size() > options_.classifier.tile_points;
-    if ((!large && task.neighbours.empty()) || model().objects || !file.triangles().empty()) {
-      keep({}, classifier_.classify(file.read(query_for(file), progress).cloud, progress));
-      return verdicts;
+  std::vector<Member> judge(std::span<const FileTask> group, Verdicts& verdicts, const Progress& progress) const {
+    CloudFile file(group[0].input);
+    const bool alone = group[0].neighbours.empty();
+    if ((alone && file.size() <= options_.classifier.tile_points) || model().objects || !file.triangles().empty()) {
+      field_in(file);
+      if (file.size() > 0)
+        verdicts.take(classifier_.classify(file.read(query_for(file), progress).cloud, progress), model(), file.size());
+      std::vector<Member> members;
+      members.push_back({std::move(file)});
+      members[0].outcome = first_outcome(members[0].file);
+      return members;
     }
-
-    TiledCloud cloud(model(), large ? make_spill_file(task.output.parent_path()) : nullptr);
-    const auto pour = [&](const CloudFile& source, void (TiledCloud::*add)(const Cloud&)) {
-      source.for_each_part(query_for(source), [&](const LabelledCloud& part) {
-        progress.check();
-        (cloud.*add)(part.cloud);
-      });
+    PouredFiles files = PouredFiles::of(
+        group, layout_of(model()), [&](const CloudFile& each) { return query_for(each); },
+        [&](const CloudFile& each) { field_in(each); }, progress);
+    const auto take = [&](const Tile& tile, const Classification& result) {
+      verdicts.take(result, model(), files.cloud.size(), &tile);
     };
-    pour(file, &TiledCloud::add);
-    for (const Path& neighbour : task.neighbours) {
-      try {
-        pour(CloudFile(neighbour), &TiledCloud::add_context);
-      } catch (const InputError&) {
-        outcome.warnings.push_back(
-            fmt::format("its neighbour {} is bad, so it has less context there", neighbour.string()));
-      }
-    }
-    classifier_.classify(cloud, task.neighbours.empty() ? cloud.bounds().low : task.corner, keep, progress);
-    return verdicts;
+    classifier_.classify(files.cloud, alone ? files.cloud.bounds().low : group[0].corner, take, progress);
+    return std::move(files.members);
   }
 
-  void write(const CloudFile& file, const std::string& field, const Verdicts& verdicts, const FileTask& task,
-             Outcome& outcome, const Progress& progress) const {
+  Outcome write(const Member& member, const Verdicts& verdicts, const FileTask& task, const Progress& progress) const {
+    const CloudFile& file = member.file;
+    const auto labels = std::span(verdicts.labels).subspan(member.first_point);
+    const auto confidence = std::span(verdicts.confidence).subspan(member.first_point);
+    Outcome outcome = member.outcome;
+    outcome.warnings.insert(outcome.warnings.end(), verdicts.warnings.begin(), verdicts.warnings.end());
+    outcome.figures = verdicts.figures;
+    double& mean_confidence = outcome.figures[kMeanConfidence];
     std::vector<std::size_t> counts(model().codes.size());
     std::vector<bool> overruled(file.size());
     const auto code_at = [&](std::size_t point, Code before) {
       const auto listed = [&](const std::vector<Code>& codes) {
         return std::ranges::count(codes, std::max(before, 0)) > 0;
       };
-      const Label label = verdicts.labels[point];
+      const Label label = labels[point];
       if (label == kNoLabel) return kNoCode;
       const Code code = model().codes[label];
       if (listed(options_.keep) || (!options_.only.empty() && !listed(options_.only))) {
@@ -116,19 +115,21 @@ class CloudLabeller {
         return kNoCode;
       }
       ++counts[label];
-      outcome.confidence += verdicts.confidence[point];
+      mean_confidence += confidence[point];
       outcome.replaced += before > 0;
       outcome.changed += before > 0 && code != before;
       return code;
     };
-    LabelUpdate update{field, std::ranges::max(model().codes), code_at};
+    LabelUpdate update{field_in(file), std::ranges::max(model().codes), code_at};
     if (options_.confidence)
       update.confidence = [&](std::size_t point) {
-        return overruled[point] ? 0 : static_cast<float>(verdicts.confidence[point]) / UINT16_MAX;
+        return overruled[point] ? 0 : static_cast<float>(confidence[point]) / UINT16_MAX;
       };
-    file.write(task.output, update, task.label_file, progress);
+    const std::string field = file.write(task.output, update, task.extra(kLabelFile), progress);
     for (std::size_t label = 0; label < counts.size(); ++label) outcome.classes[model().codes[label]] += counts[label];
-    outcome.confidence /= std::max(1.0, UINT16_MAX * static_cast<double>(std::reduce(counts.begin(), counts.end())));
+    mean_confidence /= std::max(1.0, UINT16_MAX * static_cast<double>(std::reduce(counts.begin(), counts.end())));
+    if (!task.extra(kColours).empty()) write_colours(task, field, progress);
+    return outcome;
   }
 
   /// From the file that was written, which alone knows every point's final code.
@@ -143,7 +144,7 @@ class CloudLabeller {
     };
     const CloudFile labelled(task.output);
     const std::vector<Triangle> triangles = labelled.triangles();
-    AtomicFile file(task.colours);
+    AtomicFile file(task.extra(kColours));
     file.stream() << encode_ply_header(columns_of({}), labelled.size(), triangles.size());
     labelled.for_each_part({.attributes = {}, .label_field = field}, [&](const LabelledCloud& part) {
       progress.check();
@@ -154,7 +155,7 @@ class CloudLabeller {
   }
 
   Classifier classifier_;
-  const ClassifyOptions& options_;
+  ClassifyOptions options_;
 };
 
 }  // namespace

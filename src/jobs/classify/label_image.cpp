@@ -1,6 +1,6 @@
 #include <opencv2/core.hpp>
 
-#include "classify/file_task.hpp"
+#include "classify/labellers.hpp"
 #include "terracut/camera/segmenter.hpp"
 #include "terracut/io/cloud_file.hpp"
 #include "terracut/io/image_file.hpp"
@@ -14,16 +14,18 @@ Labeller make_image_labeller(CameraModel model, const ClassifyOptions& options) 
           "--keep, --only, --label-field, --units and --inference are for clouds, and this model is for images");
   const std::vector<std::uint8_t> codes = model.codes;
   const auto segmenter = about_file(options.model, [&] { return std::make_shared<const Segmenter>(std::move(model)); });
-  return [segmenter, codes](const FileTask& task, const Progress& /*progress*/) {
+  return [segmenter, codes](std::span<const FileTask> group, const Progress& /*progress*/) {
+    const FileTask& task = group[0];
     if (is_cloud_file(task.input)) throw InputError("this is a cloud, and the model is for images");
     const cv::Mat image = read_picture(task.input);
     const Segmentation result = segmenter->classify(image);
     write_file(task.output, encode_png(result.mask));
-    if (!task.confidence.empty()) write_file(task.confidence, encode_png(result.confidence));
-    if (!task.colours.empty()) write_file(task.colours, encode_png(overlay(image, result.mask)));
-    Outcome outcome{.count = image.total(), .confidence = cv::mean(result.confidence, result.mask)[0] / 255};
+    if (!task.extra(kConfidence).empty()) write_file(task.extra(kConfidence), encode_png(result.confidence));
+    if (!task.extra(kColours).empty()) write_file(task.extra(kColours), encode_png(overlay(image, result.mask)));
+    Outcome outcome{.count = image.total(),
+                    .figures = {{kMeanConfidence, cv::mean(result.confidence, result.mask)[0] / 255}}};
     for (const std::uint8_t code : codes) outcome.classes[code] = cv::countNonZero(result.mask == code);
-    return outcome;
+    return std::vector{outcome};
   };
 }
 

@@ -6,6 +6,8 @@
 #include "terracut/io/new_ply.hpp"
 #include "terracut/jobs/classify.hpp"
 #include "terracut/jobs/evaluate.hpp"
+#include "terracut/jobs/ground.hpp"
+#include "terracut/jobs/landscape.hpp"
 #include "terracut/jobs/run.hpp"
 #include "terracut/jobs/train.hpp"
 #include "terracut/jobs/world.hpp"
@@ -69,6 +71,26 @@ Json demo_scans(const Path& folder, const DemoOptions& options, const Progress& 
   return evaluate({.truth = folder / "truth.ply", .result = folder / "result" / "unlabelled.ply", .out = folder}).data;
 }
 
+Json demo_terrain(const Path& folder, const DemoOptions& options, const Progress& progress) {
+  const LandscapeStyle valley{.side_m = 150,
+                              .pulses_per_m2 = 6,
+
+                              .tilt = 0.1F,
+                              .hills = 0.2F,
+                              .roughness = 0.03F,
+                              .earthworks = 2,
+                              .built_share = 0.55F};
+  const LabelledCloud survey = generate_landscape(valley, options.seed).scan;
+  write_scan(folder / "survey.ply", survey, false, progress);
+  write_scan(folder / "truth.ply", survey, true, progress);
+  ground({.inputs = {folder / "survey.ply"}, .out = folder / "result", .write = {"cloud", "dtm", "chm"}}, progress);
+  return evaluate({.truth = folder / "truth.ply",
+                   .result = folder / "result" / "survey.ply",
+                   .out = folder,
+                   .terrain = true})
+      .data["terrain"];
+}
+
 }  // namespace
 
 Summary demo(const DemoOptions& options, const Progress& progress) {
@@ -85,6 +107,13 @@ Summary demo(const DemoOptions& options, const Progress& progress) {
       kRangeM, 100 * summary.data["camera"]["accuracy"].get<double>(), (camera / "overlay").string(),
       (camera / "report.html").string(), 100 * summary.data["scans"]["accuracy"].get<double>(),
       (scans / "eval.html").string());
+  const Path terrain = options.out / "demo-terrain";
+  summary.data["terrain"] = demo_terrain(terrain, options, progress);
+  summary.text += fmt::format(
+      "Terrain: found the ground under a wooded village with no labels, with an error of {:.2f} m.\n"
+      "  model     {}\n  report    {}\n",
+      summary.data["terrain"]["rmse_m"].get<double>(), (terrain / "result" / "dtm" / "survey.tif").string(),
+      (terrain / "result" / "report" / "survey.ply.html").string());
   return summary;
 }
 

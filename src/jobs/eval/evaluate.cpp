@@ -5,6 +5,7 @@
 #include "common/inputs.hpp"
 #include "common/labels.hpp"
 #include "common/scores.hpp"
+#include "eval/terrain_scores.hpp"
 #include "outputs/output_folder.hpp"
 #include "terracut/io/cloud_file.hpp"
 #include "terracut/io/image_file.hpp"
@@ -17,6 +18,8 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr std::size_t kMostPictured = 8;
+/// Of a larger cloud, an even sample is drawn, and checked for being the same points.
+constexpr std::size_t kMostSampled = 2'000'000;
 
 bool holds_labels(const Path& path) {
   return is_cloud_file(path) || extension_of(path) == ".png" || extension_of(path).starts_with(".tif");
@@ -29,8 +32,7 @@ class Tally {
     if (truth != kNoCode) confusion_.add(index_of(truth), index_of(result));
   }
   Scores scores() const { return {confusion_, codes_}; }
-
- private:
+  Code code_at(std::uint8_t index) const { return codes_[index]; }
   std::uint8_t index_of(Code code) {
     const auto index = std::ranges::find(codes_, code) - codes_.begin();
     if (index == 256) throw InputError("there are over 256 different codes, so these are not class labels");
@@ -38,6 +40,7 @@ class Tally {
     return static_cast<std::uint8_t>(index);
   }
 
+ private:
   Confusion confusion_;
   std::vector<Code> codes_;
 };
@@ -69,6 +72,7 @@ class Evaluator {
   Evaluator(const EvaluateOptions& options, const Progress& progress)
       : options_(options),
         progress_(progress),
+        terrain_(options, progress),
         backdrops_(options.images.empty() ? std::vector<Input>()
                                           : find_inputs({&options.images, 1}, is_image_file, "images")) {}
 
@@ -99,18 +103,32 @@ class Evaluator {
     const std::string result_field = label_field_of(
         other, result_file, options_.result_field.empty() ? options_.codes.label_field : options_.result_field);
     fields_ = fmt::format("Compared the result's field '{}' with the truth's '{}'.\n", result_field, truth_field);
-    const auto [cloud, truth] = read_codes(file, truth_field);
-    const auto [other_cloud, result] = read_codes(other, result_field);
-    if (truth.size() != result.size()) {
-      throw InputError("{}: it has {} points, but the truth has {}", result_file.string(), result.size(), truth.size());
-    }
+    if (file.size() != other.size())
+      throw InputError("{}: it has {} points, but the truth has {}", result_file.string(), other.size(), file.size());
+
+    const std::optional<Units> units = terrain_units(file, truth_field);
+    TerrainComparison comparison = TerrainScores::new_comparison(units ? file.size() : 0);
+    // The file counts only once it is known to be sound.
+    Tally tally = tally_;
+    std::vector<std::uint8_t> truths;
+    truths.reserve(file.size());
+    const auto [cloud, truth] = read_sample(file, truth_field, [&](const LabelledCloud& part) {
+      for (std::size_t at = 0; at < part.codes.size(); ++at)
+        truths.push_back(tally.index_of(part.cloud.usable(at) ? options_.codes.apply(part.codes[at]) : kNoCode));
+      if (units) comparison.add_reference(TerrainScores::ground_in(part, options_.codes, *units));
+    });
+    std::size_t next = 0;
+    const auto [other_cloud, result] = read_sample(other, result_field, [&](const LabelledCloud& part) {
+      for (const Code code : part.codes) tally.add(tally.code_at(truths.at(next++)), options_.codes.apply(code));
+      if (units) comparison.add_ground(TerrainScores::ground_in(part, options_.codes, *units));
+    });
     if (!same_points(cloud, other_cloud))
       throw InputError("{}: its points are not those of the truth, in the same order", result_file.string());
-    progress_.check();
+    if (units) about_file(truth_file.path, [&] { terrain_.add_file(truth_file.relative, comparison, pictured); });
+    tally_ = std::move(tally);
+
     std::array<std::vector<cv::Vec3b>, 3> colours;
-    for (std::size_t point = 0; point < truth.size(); ++point) {
-      if (cloud.usable(point)) tally_.add(truth[point], result[point]);
-      if (!pictured) continue;
+    for (std::size_t point = 0; pictured && point < truth.size(); ++point) {
       colours[0].push_back(class_colour(truth[point]));
       colours[1].push_back(class_colour(result[point]));
       colours[2].push_back(truth[point] == kNoCode || truth[point] == result[point] ? class_colour(0)
@@ -125,10 +143,14 @@ class Evaluator {
   }
 
   Scores scores() const { return tally_.scores(); }
+  TerrainScores& terrain() { return terrain_; }
   const std::string& fields() const { return fields_; }
 
   std::string as_html(bool clouds) const {
     Page page("terracut eval " + options_.result.string());
+    terrain_.add_to(page);
+    if (options_.truth.empty()) return page.html();
+    if (!terrain_.empty()) page.heading("Classes");
     page.paragraph(scores().headline());
     page.table(scores().by_class());
     page.heading("Confusion matrix");
@@ -152,10 +174,33 @@ class Evaluator {
  private:
   cv::Mat1b read_codes(const Path& path) const { return read_label_image(path, options_.codes); }
 
-  LabelledCloud read_codes(const CloudFile& file, const std::string& field) const {
-    LabelledCloud labelled = file.read({.attributes = {}, .label_field = field}, progress_);
-    for (Code& code : labelled.codes) code = options_.codes.apply(code);
-    return labelled;
+  /// Gives every part to `visit`, and returns a sample with the user's rules applied to its codes.
+  LabelledCloud read_sample(const CloudFile& file, const std::string& field,
+                            const std::function<void(const LabelledCloud&)>& visit) const {
+    const std::size_t stride = file.size() / kMostSampled + 1;
+    LabelledCloud sample;
+    std::size_t next = 0;
+    file.for_each_part({.attributes = {}, .label_field = field}, [&](const LabelledCloud& part) {
+      progress_.check();
+      visit(part);
+      std::vector<int> chosen;
+      for (; next < part.codes.size(); next += stride) chosen.push_back(static_cast<int>(next));
+      next -= part.codes.size();
+      sample.append(part.select(chosen));
+    });
+    for (Code& code : sample.codes) code = options_.codes.apply(code);
+    return sample;
+  }
+
+  /// Empty if the file's terrain is not to be compared.
+  std::optional<Units> terrain_units(const CloudFile& file, const std::string& field) const {
+    if (options_.terrain) return file.units(options_.units);
+    try {
+      if (field == "classification" && file.format().starts_with("LA")) return file.units(options_.units);
+    } catch (const InputError& error) {
+      progress_.warn(fmt::format("{}. So it gets no terrain error", error.what()));
+    }
+    return std::nullopt;
   }
 
   void add_pictures(const Input& file, const std::array<cv::Mat3b, 3>& images) {
@@ -167,6 +212,7 @@ class Evaluator {
 
   const EvaluateOptions& options_;
   const Progress& progress_;
+  TerrainScores terrain_;
   ByName backdrops_;
   Tally tally_;
   std::string fields_;
@@ -176,10 +222,14 @@ class Evaluator {
 }  // namespace
 
 Summary evaluate(const EvaluateOptions& options, const Progress& progress) {
-  const std::vector<Input> truths = find_inputs({&options.truth, 1}, holds_labels, "label images or clouds");
+  const bool has_truth = !options.truth.empty();
+  require(has_truth || !options.check_points.empty(), "eval needs --truth or --check-points");
+  const std::vector<Input> truths =
+      has_truth ? find_inputs({&options.truth, 1}, holds_labels, "label images or clouds") : std::vector<Input>();
   const Path results_path = fs::is_directory(options.result / "mask") ? options.result / "mask" : options.result;
   std::vector<Input> results = find_inputs({&results_path, 1}, holds_labels, "label images or clouds");
-  if (!fs::is_directory(options.truth) && !fs::is_directory(results_path)) results[0].relative = truths[0].relative;
+  if (has_truth && !fs::is_directory(options.truth) && !fs::is_directory(results_path))
+    results[0].relative = truths[0].relative;
   const ByName result_of(results);
 
   const Path beside = fs::is_directory(options.result)
@@ -187,7 +237,8 @@ Summary evaluate(const EvaluateOptions& options, const Progress& progress) {
                           : (options.result.has_parent_path() ? options.result.parent_path() : ".");
   const Path report = (options.out.empty() ? beside : options.out) / "eval.html";
   const Origin origin{"eval",
-                      fmt::format("{} and {}", resolved(options.truth).string(), resolved(results_path).string())};
+                      fmt::format("{} and {}", resolved(has_truth ? options.truth : options.check_points).string(),
+                                  resolved(results_path).string())};
   const auto errors_of = [&](const Input& truth) {
     const bool drawn = !options.out.empty() && !is_cloud_file(truth.path);
     return drawn ? (options.out / "errors" / truth.relative).replace_extension(".png") : Path();
@@ -226,16 +277,22 @@ Summary evaluate(const EvaluateOptions& options, const Progress& progress) {
   }
 
   const Scores scores = evaluator.scores();
-  if (scores.confusion.total() == 0) {
+  if (has_truth && scores.confusion.total() == 0) {
     throw InputError("{}: {}", options.truth.string(),
                      failures.messages().empty() ? "nothing here is labelled" : "no file could be scored");
   }
-  Summary summary{fmt::format("{}\n{}\n{}\n{}", scores.headline(), evaluator.fields(), as_text(scores.by_class()),
-                              as_text(scores.matrix())),
-                  scores.as_json(), failures.messages()};
+  Summary summary{.failures = failures.messages()};
+  if (has_truth) {
+    summary.text = fmt::format("{}\n{}\n{}\n{}", scores.headline(), evaluator.fields(), as_text(scores.by_class()),
+                               as_text(scores.matrix()));
+    summary.data = scores.as_json();
+  }
+  if (!options.check_points.empty())
+    evaluator.terrain().add_check_points(find_inputs({&results_path, 1}, is_cloud_file, "clouds"));
+  evaluator.terrain().add_to(summary);
   try {
     if (!folder) folder = open_folder();
-    folder->write(report, evaluator.as_html(is_cloud_file(truths[0].path)), origin);
+    folder->write(report, evaluator.as_html(!has_truth || is_cloud_file(truths[0].path)), origin);
     summary.text += fmt::format("\nSee {}\n", report.string());
     summary.data["report"] = report.string();
   } catch (const OutputError& error) {

@@ -4,6 +4,7 @@
 #include "terracut/jobs/demo.hpp"
 #include "terracut/jobs/describe.hpp"
 #include "terracut/jobs/evaluate.hpp"
+#include "terracut/jobs/ground.hpp"
 
 namespace terracut {
 namespace {
@@ -13,6 +14,10 @@ using Common = Command::Common;
 using enum Option::Use;
 
 void append(Options& options, Options more) { std::ranges::move(more, std::back_inserter(options)); }
+
+Option scheduler_option(std::string& scheduler) {
+  return {"scheduler", &scheduler, "ADDRESS", "Spread the files over the Dask cluster that has this scheduler"};
+}
 
 Dispatcher dispatcher_for(const std::string& scheduler, const Extensions& extensions, const Progress& progress) {
   if (scheduler.empty()) return {};
@@ -62,6 +67,25 @@ Command run_command() {
           }};
 }
 
+Command ground_command() {
+  auto state = std::make_shared<GroundOptions>();
+  auto scheduler = std::make_shared<std::string>();
+  Options options = {
+      {"inputs", &state->inputs, "PATH", "Clouds, or folders of them", kPositional},
+      {"out", &state->out, "DIR", "The folder to write to", kRequired},
+      {.name = "write", .target = &state->write, .value_name = "KINDS", .help = "What to write", .allowed = ground_outputs()},
+      {"label-field", &state->label_field, "NAME", "The field to write (the file's usual one)"},
+      units_option(state->units),
+      scheduler_option(*scheduler),
+  };
+  append(options, options_of(state->terrain));
+  return {"ground", "Find the ground in clouds with no labels, and make terrain models", options,
+          [state, scheduler](const Common& /*common*/, const Extensions& extensions, const Progress& progress) {
+            state->dispatch = dispatcher_for(*scheduler, extensions, progress);
+            return ground(*state, progress);
+          }};
+}
+
 Command train_command() {
   auto state = std::make_shared<TrainOptions>();
   Options options = {
@@ -87,7 +111,7 @@ Command classify_command() {
       {"out", &state->out, "DIR", "The folder to write to", kRequired},
       {"confidence", &state->confidence, "", "Add a confidence field, or write confidence/ for images"},
       {"colours", &state->colours, "", "Write colours/, with copies in class colours for viewing"},
-      {"scheduler", scheduler.get(), "ADDRESS", "Spread the files over the Dask cluster that has this scheduler"},
+      scheduler_option(*scheduler),
       preset_option(state->preset),
   };
   add_group(
@@ -110,7 +134,7 @@ Command classify_command() {
 Command eval_command() {
   auto state = std::make_shared<EvaluateOptions>();
   Options options = {
-      {"truth", &state->truth, "PATH", "A label image or cloud, or a folder of them", kRequired},
+      {"truth", &state->truth, "PATH", "A label image or cloud, or a folder of them"},
       {"result", &state->result, "PATH", "The same, or the output folder of a run", kRequired},
       {"images", &state->images, "DIR", "The pictures to draw errors on"},
       {"out", &state->out, "DIR", "A folder for eval.html and errors/ (eval.html alone, beside the result)"},
@@ -118,7 +142,10 @@ Command eval_command() {
   add_options(options, state->codes);
   add_group(
       options, kClouds,
-      {{"result-field", &state->result_field, "NAME", "The field that classify wrote, if it is not --label-field"}});
+      {{"result-field", &state->result_field, "NAME", "The field that classify wrote, if it is not --label-field"},
+{"terrain", &state->terrain, "", "Code 2 is ground: add the terrain error, as is always done for LAS"},
+{"check-points", &state->check_points, "FILE", "A table of surveyed x, y and z to check the terrain at"},
+units_option(state->units)});
   return {"eval", "Score a result against the truth", options,
           [state](const Common& /*common*/, const Extensions& /*extensions*/, const Progress& progress) {
             return evaluate(*state, progress);
@@ -153,7 +180,7 @@ Summary Command::start(const Extensions& extensions, const Progress& progress) {
 }
 
 std::vector<Command> make_commands() {
-  std::vector<Command> commands = {demo_command(),     run_command(),  train_command(),
+  std::vector<Command> commands = {demo_command(),     run_command(), ground_command(),  train_command(),
                                    classify_command(), eval_command(), info_command()};
   for (Command& command : commands) {
     Common& common = *command.common;

@@ -131,6 +131,16 @@ Options options_of(TrainOptions& train) {
   return options;
 }
 
+Options options_of(TerrainOptions& terrain) {
+  using enum ScanKind;
+  return {
+      {"resolution", &terrain.resolution_m, "METRES", "The size of the rasters' cells (from the density)"},
+      {"kind", choice_of<ScanKind>(terrain.kind, {{"auto", kAuto}, {"survey", kSurvey}, {"sweep", kSweep}}), "",
+       "A sweep is one turn of a lidar that is at the origin"},
+      {"tile-size", &terrain.tile_m, "METRES", "The side of a tile, which sets the memory"},
+  };
+}
+
 Options options_of(ClassifierOptions& classifier) {
   using enum InferenceMethod;
   Options options;

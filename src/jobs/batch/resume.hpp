@@ -1,6 +1,6 @@
 #pragma once
 
-#include "classify/file_task.hpp"
+#include "batch/file_task.hpp"
 #include "outputs/output_folder.hpp"
 
 namespace terracut {

@@ -1,4 +1,4 @@
-#include "classify/resume.hpp"
+#include "batch/resume.hpp"
 
 #include "common/inputs.hpp"
 #include "terracut/io/cloud_file.hpp"
@@ -11,7 +11,7 @@ std::size_t signature_of(const FileTask& task, const std::string& settings) {
   const Path input = std::filesystem::absolute(task.input).lexically_normal();
   std::vector<Path> sources = task.neighbours;
   sources.insert(sources.end(), {input, label_file_of(input),
-                                 task.label_file.empty() ? Path() : Path(input).replace_extension(".label")});
+                                 task.extra(kLabelFile).empty() ? Path() : Path(input).replace_extension(".label")});
   std::string all = settings + resolved(input).string();
   for (const Path& source : sources) all.append(";").append(stamp_of(source));
   return std::hash<std::string>()(all);
@@ -34,9 +34,8 @@ std::optional<Outcome> finished_before(const FileTask& task, std::size_t signatu
 }
 
 FileTask drafted(FileTask task, const OutputFolder& folder) {
-  for (Path* output : {&task.output, &task.label_file, &task.confidence, &task.colours}) {
-    if (!output->empty()) *output = folder.draft_of(*output);
-  }
+  task.output = folder.draft_of(task.output);
+  for (auto& [kind, path] : task.extras) path = folder.draft_of(path);
   return task;
 }
 
