@@ -70,9 +70,9 @@ Landscape varied(const Landscape& survey, Random& random) {
 
 GroundExample ground_example_of(const Landscape& landscape) {
   // Sparse scans are less exact, and producers allow them more.
-  constexpr float kOnGroundM = 0.04F;
+  constexpr float kOnGroundM = 0.025F;
   constexpr float kOnGroundPerSpacing = 0.12F;
-  constexpr float kUnsureM = 0.12F;
+  constexpr float kUnsureM = 0.1F;
   const auto [low, high] = bounds_of(landscape.scan.cloud);
   const double spacing =
       std::sqrt((high[0] - low[0]) * (high[1] - low[1]) / static_cast<double>(landscape.heights_m.size()));

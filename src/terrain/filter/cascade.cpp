@@ -48,6 +48,19 @@ void Cascade::take_ground() {
   pooled_margins_.clear();
 }
 
+/// Ground is one surface, so a patch that stands above it on all sides is a roof or a crown.
+void Cascade::drop_floating() {
+  constexpr Smoothness kWalkable{0.5F, 0.5F};
+  const Patches patches(candidates_, ground_->edges(), kWalkable, std::nullopt);
+  bool dropped = false;
+  for (const Support::Vertex& vertex : ground_->vertices()) {
+    if (!patches.is_floating(vertex.candidate)) continue;
+    margins_[vertex.candidate] = -kSureMargin;
+    dropped = true;
+  }
+  if (dropped) take_ground();
+}
+
 Features Cascade::describe(std::span<const int> chosen) const {
   const std::size_t dimension = relief_.features.dimension + 1 + Support::kFeatures +
                                 planes_.size() * WidePlanes::kFeatures + pooled_margins_.size() +
@@ -103,7 +116,7 @@ void Cascade::advance(const GroundModel::Stage& stage, const Progress& progress)
   std::erase_if(open_, [&](int at) { return margins_[at] <= -kSureMargin; });
 
   take_ground();
-  if (stage.network.shape.edge_features > 0) return;
+  if (stage.network.shape.edge_features > 0) return drop_floating();
   outlook_.emplace(columns_, ground_->surface().points());
   for (const int side : kPlaneCellsM) planes_.emplace_back(columns_, *ground_, side);
   for (const Patches& patches : relief_.patches) pooled_margins_.push_back(patches.pool(margins_));

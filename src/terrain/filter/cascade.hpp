@@ -33,6 +33,7 @@ class Cascade {
 
  private:
   void take_ground();
+  void drop_floating();
 
   const Grid<PointColumn>& columns_;
   Candidates candidates_;

@@ -54,6 +54,39 @@ bool has_company(const Grid<PointColumn>& columns, const TerrainPoint& point) {
   return false;
 }
 
+/// Whether a column is a hard, level surface, such as a street or a roof, well above a point.
+bool is_paved_above(const Grid<PointColumn>& columns, int x, int y, const TerrainPoint& point) {
+  constexpr float kAboveM = 3;
+  constexpr float kLevelM = 0.3F;
+  const PointColumn& column = columns.at(x, y);
+  if (column.count == 0 || column.lowest[0].z < point.z + kAboveM || column.top > column.lowest[0].z + kLevelM) return false;
+  // The next column or the one after agrees, since in a sparse scan a lone leaf fills a column too.
+  for (int next = x + 1; next < std::min(x + 3, columns.width); ++next) {
+    if (columns.at(next, y).count > 0) return std::abs(columns.at(next, y).lowest[0].z - column.top) < kLevelM;
+  }
+  return false;
+}
+
+/// Whether a point is one of a cluster that lies beneath a paved surface, as reflections from a glass front do.
+bool is_under_paving(const Grid<PointColumn>& columns, const TerrainPoint& point) {
+  constexpr int kNearM = 2;
+  constexpr int kWideM = 8;
+  constexpr float kBesideM = 1.5F;
+  constexpr int kPavedForEach = 2;
+  const int x = static_cast<int>(point.x);
+  const int y = static_cast<int>(point.y);
+  int paved = 0;
+  columns.around(x, y, kNearM, [&](const PointColumn&, int column, int row) { paved += is_paved_above(columns, column, row, point); });
+  if (paved == 0) return false;
+  int beside = 0;
+  paved = 0;
+  columns.around(x, y, kWideM, [&](const PointColumn& other, int column, int row) {
+    paved += is_paved_above(columns, column, row, point);
+    beside += other.count > 0 && other.lowest[0].z < point.z + kBesideM;
+  });
+  return paved > kPavedForEach * beside;
+}
+
 }  // namespace
 
 void PointColumn::add(const TerrainPoint& point) {
@@ -99,7 +132,7 @@ Candidates Candidates::of(const Grid<PointColumn>& columns) {
   for (const PointColumn& column : columns.values) {
     for (const TerrainPoint& point : column.kept()) {
       candidates.points.push_back(point);
-      candidates.lone.push_back(!has_company(columns, point));
+      candidates.lone.push_back(!has_company(columns, point) || is_under_paving(columns, point));
       if (candidates.lone.back() == 0) break;
     }
   }

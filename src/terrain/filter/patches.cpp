@@ -8,13 +8,13 @@
 namespace terracut {
 
 Patches::Patches(const Candidates& candidates, std::span<const Graph::Edge> edges, Smoothness smoothness,
-                 int block_offset_m)
+                 std::optional<int> block_offset_m)
     : roots_(candidates.size()), patches_(candidates.size()) {
   constexpr float kMostDropM = 4;
   const std::vector<TerrainPoint>& points = candidates.points;
   const auto block_of = [&](int at) {
-    return std::pair((static_cast<int>(points[at].x) + block_offset_m) / TerrainTile::kAlignmentM,
-                     (static_cast<int>(points[at].y) + block_offset_m) / TerrainTile::kAlignmentM);
+    return std::pair((static_cast<int>(points[at].x) + *block_offset_m) / TerrainTile::kAlignmentM,
+                     (static_cast<int>(points[at].y) + *block_offset_m) / TerrainTile::kAlignmentM);
   };
   const auto root_of = [&](int at) {
     while (roots_[at] != at) at = roots_[at] = roots_[roots_[at]];
@@ -26,7 +26,7 @@ Patches::Patches(const Candidates& candidates, std::span<const Graph::Edge> edge
     if (points[low].z > points[high].z) std::swap(low, high);
     if (smoothness.excess(points[low], points[high]) > 0) {
       steps.push_back({low, high});
-    } else if (block_of(low) == block_of(high)) {
+    } else if (!block_offset_m || block_of(low) == block_of(high)) {
       const auto [first, second] = std::minmax({root_of(low), root_of(high)});
       roots_[second] = first;
     }
@@ -47,6 +47,15 @@ float* Patches::describe(int candidate, float* out) const {
   *out++ = squash(patch.drop_m / (patch.steps_down + 1));
   *out++ = squash(patch.steps_down / std::sqrt(patch.size) / 10);
   return out;
+}
+
+bool Patches::is_floating(int candidate) const {
+  constexpr float kMostCandidates = 1500;
+  constexpr float kDownForEachUp = 10;
+  constexpr float kLeastMeanDropM = 2.5F;
+  const Patch& patch = patches_[roots_[candidate]];
+  return patch.size < kMostCandidates && patch.steps_down > kDownForEachUp * patch.steps_up + 2 &&
+         patch.drop_m > kLeastMeanDropM * patch.steps_down;
 }
 
 std::vector<float> Patches::pool(std::span<const float> values) const {

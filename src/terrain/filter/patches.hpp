@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "filter/columns.hpp"
 
 namespace terracut {
@@ -16,16 +18,18 @@ struct Smoothness {
   }
 };
 
-/// Sets of candidates that smooth edges join, such as a roof or a field. None crosses the lines of a grid of blocks, so
-/// that a tile's overlap holds all of each.
+/// Sets of candidates that smooth edges join, such as a roof or a field. None crosses the lines of a grid of blocks, if
+/// that has an offset, so that a tile's overlap holds all of each.
 class Patches {
  public:
   static constexpr int kFeatures = 4;
 
-  Patches(const Candidates& candidates, std::span<const Graph::Edge> edges, Smoothness smoothness, int block_offset_m);
+  Patches(const Candidates& candidates, std::span<const Graph::Edge> edges, Smoothness smoothness, std::optional<int> block_offset_m);
 
   /// Its patch's size, and whether the steps around it lead up or down.
   float* describe(int candidate, float* out) const;
+  /// Whether its patch is small, and nearly every step around it leads down.
+  bool is_floating(int candidate) const;
   /// For each candidate, the mean of the values in its patch.
   std::vector<float> pool(std::span<const float> values) const;
 
