@@ -20,6 +20,15 @@ function(terracut_part name)
   target_link_libraries(terracut_${name} PUBLIC ${PART_USES} ${PART_PUBLIC} PRIVATE ${PART_PRIVATE})
 endfunction()
 
+# Lets the sources that follow include a file's bytes as a string literal, under that name.
+function(terracut_embed file name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  file(CONFIGURE OUTPUT embedded/${name} CONTENT "\"@bytes@\"\n" @ONLY)
+  set_property(SOURCE ${ARGN} APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/embedded)
+endfunction()
+
 # Links a library that may be missing, and defines TERRACUT_HAS_<PACKAGE> where it is there.
 function(terracut_optional part package library)
   if(${package}_FOUND)

@@ -8,7 +8,8 @@ namespace {
 nb::object north_up(const Raster& raster, const Window& window) {
   Grid<float> values = raster.read(window);
   cv::Mat1f image(values.height, values.width);
-  for (int row = 0; row < values.height; ++row) std::copy_n(&values.at(0, row), values.width, image[values.height - 1 - row]);
+  for (int row = 0; row < values.height; ++row)
+    std::copy_n(&values.at(0, row), values.width, image[values.height - 1 - row]);
   return array_of(image);
 }
 
@@ -33,11 +34,13 @@ nb::tuple find_ground(const CloudParts& parts, bool heights, bool rasters, const
             "the rasters would be {} by {} cells: give a coarser resolution", window.width, window.height);
   });
   const double cell = terrain.terrain.cell_m();
-  const nb::object grids = rasters ? nb::make_tuple(north_up(terrain.terrain, window), north_up(terrain.surface, window),
-                                                    static_cast<double>(window.column) * cell,
-                                                    static_cast<double>(window.row + window.height) * cell, cell)
-                                   : nb::object(nb::none());
-  return nb::make_tuple(array_of<std::uint8_t>(std::move(terrain.kinds)), array_of<float>(std::move(terrain.heights_m)), grids);
+  const nb::object grids = rasters
+                               ? nb::make_tuple(north_up(terrain.terrain, window), north_up(terrain.surface, window),
+                                                static_cast<double>(window.column) * cell,
+                                                static_cast<double>(window.row + window.height) * cell, cell)
+                               : nb::object(nb::none());
+  return nb::make_tuple(array_of<std::uint8_t>(std::move(terrain.kinds)), array_of<float>(std::move(terrain.heights_m)),
+                        grids);
 }
 
 }  // namespace

@@ -78,13 +78,17 @@ def write_cloud(
     target = Path(path)
     places = rows(numbers(positions, "positions", np.float64, np.float32), "positions", 3)
     codes = whole(np.zeros(len(places), int) if labels is None else labels, "labels")
-    extras = {name: numbers(values, name, np.float32, np.float64).astype("<f4") for name, values in (fields or {}).items()}
+    extras = {
+        name: numbers(values, name, np.float32, np.float64).astype("<f4") for name, values in (fields or {}).items()
+    }
     for name, values in [("labels", codes), *extras.items()]:
         if values.shape != (len(places),):
             raise ArgumentError(f"{name} must have the shape ({len(places)},), not {values.shape}")
     for name in extras:
         if not (name.isascii() and name.isidentifier() and len(name) <= 32) or name in ("x", "y", "z", "label"):
-            raise ArgumentError(f"{name!r} cannot name a field: use a word of up to 32 letters, other than x, y, z or label")
+            raise ArgumentError(
+                f"{name!r} cannot name a field: use a word of up to 32 letters, other than x, y, z or label"
+            )
     if target.suffix.lower() == ".las":
         data = as_las(places, codes, extras, wkt)
     elif target.suffix.lower() == ".ply" and wkt is None:

@@ -93,15 +93,26 @@ def train(inputs: Paths, out: PathLike, *, progress: OnProgress = None, **option
 
 @shows_options_of("classify")
 def classify(
-    inputs: Paths, model: PathLike, out: PathLike, *, scheduler: Any = None, progress: OnProgress = None, **options: Any
+    inputs: Paths,
+    model: PathLike | None = None,
+    out: PathLike | None = None,
+    *,
+    scheduler: Any = None,
+    progress: OnProgress = None,
+    **options: Any,
 ) -> dict[str, Any]:
-    """Labels clouds or images. `scheduler` is a Dask cluster, its client, or its address."""
+    """Labels clouds or images, with the built-in classes if there is no model.
+
+    `out` is required. `scheduler` is a Dask cluster, its client, or its address.
+    """
     address = address_of(scheduler)
     return call("classify", progress, {"inputs": inputs, "model": model, "out": out, "scheduler": address, **options})
 
 
 @shows_options_of("eval")
-def evaluate(truth: PathLike | None, result: PathLike, *, progress: OnProgress = None, **options: Any) -> dict[str, Any]:
+def evaluate(
+    truth: PathLike | None, result: PathLike, *, progress: OnProgress = None, **options: Any
+) -> dict[str, Any]:
     """Scores a result against the truth, which may be None if there are check_points."""
     return call("eval", progress, {"truth": truth, "result": result, **options})
 

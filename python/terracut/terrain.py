@@ -59,5 +59,7 @@ def find_ground(
         # As in the command, a file's old classes have no say.
         left_out = np.asarray(left_out) & ~np.isin(np.asarray(cloud.labels), (LOW_NOISE, 12, HIGH_NOISE))
     keywords = {"kind": kind, "resolution": resolution, "units": units, "threads": threads}
-    labels, above, grids = _core.find_ground(parts_of(Cloud(cloud.positions, left_out=left_out)), heights, rasters, keywords)
+    labels, above, grids = _core.find_ground(
+        parts_of(Cloud(cloud.positions, left_out=left_out)), heights, rasters, keywords
+    )
     return Ground(labels, above if heights else None, Rasters(*grids) if grids else None)

@@ -1,10 +1,12 @@
 #include "terracut/cloud/classifier.hpp"
 
+#include <fmt/format.h>
 #include <tbb/parallel_invoke.h>
 
 #include <numeric>
 
 #include "features/describer.hpp"
+#include "ground/ground_rules.hpp"
 #include "terracut/base/apart.hpp"
 #include "terracut/base/error.hpp"
 #include "terracut/network/inference.hpp"
@@ -18,36 +20,52 @@ constexpr double kReachVoxels = 80;
 /// Columns of voxels count to any height, so buckets are tall, and only strays fall into other layers.
 constexpr double kBucketHeightVoxels = 1 << 16;
 
-std::vector<float> score_nodes(const CloudModel& model, const Describer& describer, std::size_t count,
-                               const Progress& progress) {
+/// For standardised features, whose mean square is 1 in training.
+float familiarity_of(const float* features, int count) {
+  constexpr float kUsualMeanSquare = 2;
+  const float mean_square =
+      std::transform_reduce(features, features + count, features, 0.0F) / static_cast<float>(count);
+  return std::min(1.0F, kUsualMeanSquare / mean_square);
+}
+
+void score_nodes(const CloudModel& model, const Describer& describer, std::size_t count,
+                 std::span<const Code> forbidden, ScanNetwork& network, const Progress& progress) {
   constexpr std::size_t kBlock = 256;
-  std::vector<float> scores(count * model.codes.size());
+  const std::size_t classes = model.codes.size();
+  network.potentials.scores.resize(count * classes);
+  network.familiarity.assign(count, 1);
   tbb::parallel_for(std::size_t{0}, count, kBlock, [&](std::size_t first) {
     progress.check();
     std::vector<int> block(std::min(kBlock, count - first));
     std::iota(block.begin(), block.end(), first);
     Features features = describer.describe_nodes(block);
     adapt_features(model, features);
-    std::vector<float> of_block;
-    model.network.score_nodes(features, of_block);
-    std::ranges::copy(of_block, &scores[first * model.codes.size()]);
+    std::vector<float> scores;
+    model.network.score_nodes(features, scores);
+    for (std::size_t at = 0; !forbidden.empty() && at < scores.size(); ++at) {
+      if (std::ranges::count(forbidden, model.codes[at % classes]) > 0) scores[at] = kForbiddenScore;
+    }
+    std::ranges::copy(scores, &network.potentials.scores[first * classes]);
+    if (!model.uses(cloud_features::kAnySensor)) return;
+    for (std::size_t row = 0; row < block.size(); ++row)
+      network.familiarity[first + row] = familiarity_of(features.row(row), features.dimension);
   });
-  return scores;
 }
 
 /// Each stage's memory is freed before the next needs its own.
-ScanNetwork network_of_scan(Scan scan, const CloudModel& model, bool with_edges, const Progress& progress) {
+ScanNetwork network_of_scan(Scan scan, const CloudModel& model, const ClassifierOptions& options,
+                            const Progress& progress) {
   Nodes nodes = Nodes::of(std::exchange(scan, {}), model.voxel_size);
   ScanNetwork network{.potentials = {.classes = model.network.shape.classes},
                       .node_of_point = std::move(nodes.cells.of_item)};
   std::vector<Graph::Edge> edges;
   std::unique_ptr<Describer> describer;
   const auto join = [&] {
-    if (with_edges) edges = join_nodes(nodes, progress);
+    if (options.inference != InferenceMethod::kNone) edges = join_nodes(nodes, progress);
   };
   const auto score = [&] {
     describer = make_describer(nodes, model, progress);
-    network.potentials.scores = score_nodes(model, *describer, nodes.size(), progress);
+    score_nodes(model, *describer, nodes.size(), options.forbidden, network, progress);
   };
   tbb::parallel_invoke([&] { run_apart(join); }, [&] { run_apart(score); });
   const Features edge_features = std::exchange(describer, nullptr)->describe_edges(edges);
@@ -80,12 +98,23 @@ std::vector<std::string> strangeness_of(const Scan& scan, const CloudModel& mode
   return warnings;
 }
 
-Classification classify_scan(Scan scan, bool with_warnings, const CloudModel& model, const ClassifierOptions& options,
-                             const Progress& progress) {
+Classification classify_scan(Scan scan, const Levels& levels, const Preparation* to_warn_of, const CloudModel& model,
+                             const ClassifierOptions& options, const Progress& progress) {
   Classification result;
-  if (with_warnings) result.warnings = strangeness_of(scan, model);
-  const auto [graph, potentials, node_of_point] =
-      network_of_scan(std::move(scan), model, options.inference != InferenceMethod::kNone, progress);
+  if (!levels.empty() && std::ranges::all_of(scan.points, [](const Vector& point) { return std::isnan(point.x()); })) {
+    // A tile of nothing but noise.
+    const std::size_t count = scan.points.size();
+    result = {std::vector(count, kNoCode), std::vector<float>(count),
+              std::vector<float>(options.probabilities ? count * model.codes.size() : 0)};
+    apply_ground_rules(model, levels, {.node_of_point = std::vector(count, -1)}, result);
+    return result;
+  }
+  if (to_warn_of != nullptr) {
+    result.warnings = strangeness_of(scan, model);
+    result.warnings.insert(result.warnings.end(), to_warn_of->notes.begin(), to_warn_of->notes.end());
+  }
+  const ScanNetwork network = network_of_scan(std::move(scan), model, options, progress);
+  const auto& [graph, potentials, node_of_point, familiarity] = network;
   Labels labels;
   if (options.inference == InferenceMethod::kLp) {
     Relaxation relaxation = solve_relaxation(*graph, potentials, options.seed);
@@ -101,10 +130,11 @@ Classification classify_scan(Scan scan, bool with_warnings, const CloudModel& mo
   const std::size_t classes = options.probabilities ? model.codes.size() : 0;
   for (const int node : node_of_point) {
     result.codes.push_back(node < 0 ? kNoCode : model.codes[labels[node]]);
-    result.confidence.push_back(node < 0 ? 0 : confidence[node]);
+    result.confidence.push_back(node < 0 ? 0 : confidence[node] * familiarity[node]);
     for (std::size_t k = 0; k < classes; ++k)
       result.probabilities.push_back(node < 0 ? 0 : chances[node * classes + k]);
   }
+  apply_ground_rules(model, levels, network, result);
   return result;
 }
 
@@ -118,7 +148,8 @@ bool needs_tiles(const Cloud& cloud, const CloudModel& model, const ClassifierOp
 
 TileLayout layout_of(const CloudModel& model) {
   const double reach = kReachVoxels * model.voxel_size;
-  TileLayout layout{reach, kBucketHeightVoxels * model.voxel_size, reach};
+  TileLayout layout{reach, kBucketHeightVoxels * model.voxel_size,
+                    model.uses(cloud_features::kGround) ? std::max(reach, terrain_layout().context_m) : reach};
   for (const AttributeRange& range : model.attributes) layout.attributes.push_back(range.name);
   return layout;
 }
@@ -131,17 +162,31 @@ Classifier::Classifier(CloudModel model, const ClassifierOptions& options)
   require(std::ssize(model_.codes) == model_.network.shape.classes && std::ranges::min(model_.codes) >= 0,
           "the model's codes do not fit its network");
   require(model_.voxel_size > 0 && std::isfinite(model_.voxel_size), "the model has no voxel size");
+  using namespace cloud_features;
+  for (const std::string& group : model_.feature_groups) {
+    require(group == kShape || group == kSpin || group == kGround || group == kAnySensor,
+            "the model uses features that this release lacks");
+  }
+  for (const Code code : options_.forbidden)
+    require(std::ranges::count(model_.codes, code) > 0, "class {} cannot be forbidden, since the model has only {}",
+            code, fmt::join(model_.codes, ", "));
+  require(
+      std::ranges::any_of(model_.codes, [&](Code code) { return std::ranges::count(options_.forbidden, code) == 0; }),
+      "all of the model's classes are forbidden");
   if (model_.network.shape.edge_features == 0) options_.inference = InferenceMethod::kNone;
 }
 
 ScanNetwork Classifier::network_of(const Cloud& cloud) const {
-  return network_of_scan(scan_of(cloud, model_), model_, options_.inference != InferenceMethod::kNone, {});
+  return network_of_scan(scan_of(cloud, model_, Preparation::of(cloud, model_, {})), model_, options_, {});
 }
 
 Classification Classifier::classify(const Cloud& cloud, const Progress& progress) const {
   cloud.validate();
-  if (!needs_tiles(cloud, model_, options_))
-    return classify_scan(scan_of(cloud, model_), true, model_, options_, progress);
+  if (!needs_tiles(cloud, model_, options_)) {
+    const Preparation preparation = Preparation::of(cloud, model_, progress);
+    return classify_scan(scan_of(cloud, model_, preparation), preparation.levels, &preparation, model_, options_,
+                         progress);
+  }
   const std::size_t count = cloud.positions.size();
   const std::size_t classes = options_.probabilities ? model_.codes.size() : 0;
   Classification all{std::vector(count, kNoCode), std::vector<float>(count), std::vector<float>(count * classes)};
@@ -164,9 +209,10 @@ Classification Classifier::classify(const Cloud& cloud, const Progress& progress
 Classification Classifier::classify(Cloud&& cloud, const Progress& progress) const {
   cloud.validate();
   if (needs_tiles(cloud, model_, options_)) return classify(cloud, progress);
-  Scan scan = scan_of(cloud, model_);
+  const Preparation preparation = Preparation::of(cloud, model_, progress);
+  Scan scan = scan_of(cloud, model_, preparation);
   cloud = {.triangles = std::move(cloud.triangles)};  // The scan refers to those.
-  return classify_scan(std::move(scan), true, model_, options_, progress);
+  return classify_scan(std::move(scan), preparation.levels, &preparation, model_, options_, progress);
 }
 
 void Classifier::classify(TiledCloud& cloud, const Position& corner, const TileSink& sink,
@@ -174,13 +220,15 @@ void Classifier::classify(TiledCloud& cloud, const Position& corner, const TileS
   require(!model_.objects, "a model of closed meshes takes each one whole");
   const std::vector<TiledCloud::Area> areas =
       cloud.plan({options_.tile_points, static_cast<std::int64_t>(kWidestVoxels / kReachVoxels)});
-  for (const std::string& name : cloud.lacking()) refuse_lack_of(name);
+  const Preparation preparation = Preparation::of(cloud, model_, progress);
   const TiledCloud::Area& fullest = *std::ranges::max_element(areas, {}, &TiledCloud::Area::points);
   for (const TiledCloud::Area& area : areas) {
     Tile tile = cloud.load(area, 1);
-    Scan scan = scan_of(tile, model_, corner);
+    const Levels levels = preparation.levels.select(tile.points);
+    Scan scan = scan_of(tile, model_, preparation.gains, levels, corner);
     tile.cloud = {};
-    sink(tile, classify_scan(std::move(scan), &area == &fullest, model_, options_, progress));
+    sink(tile, classify_scan(std::move(scan), levels, &area == &fullest ? &preparation : nullptr, model_, options_,
+                             progress));
     if (areas.size() > 1) progress.advance("tiles", &area - areas.data() + 1, areas.size());
   }
 }

@@ -73,8 +73,8 @@ def test_clusters_far_apart_do_not_disturb_each_other(scans, tmp_path):
 
 
 def test_a_batch_resumes_and_redoes_just_what_changed(scans, tmp_path):
-    columns = part(town(scans, 3), slice(9000))
-    for index, name in enumerate(("a.las", "b.las", "deep/c.las")):
+    columns = part(town(scans, 6), slice(18_000))
+    for index, name in ((0, "a.las"), (1, "b.las"), (5, "deep/c.las")):
         write_las(tmp_path / "in" / name, part(columns, columns["x"] // 48 == index), 1, UTM)
     out = tmp_path / "out"
 

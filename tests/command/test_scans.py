@@ -82,10 +82,13 @@ def test_training_reads_codes_as_told_and_says_so(scans, tmp_path):
         "--label-field",
         "label",
     )
-    assert "cannot hold" in terracut(*narrow, status=1)["failures"][0]
+    assert "cannot hold class 1000" in terracut(*narrow)["files"][0]["warnings"][0]
+    assert set(vertices(tmp_path / "out" / "truth.ply")["label"]) == {0, 30}
+    assert not terracut(*narrow, "--remap", "1000:7")["files"][0]["warnings"]
+    assert set(vertices(tmp_path / "out" / "truth.ply")["label"]) == {0, 7, 30}
 
 
-def test_attributes_are_used_needed_and_watched(tmp_path):
+def test_attributes_are_used_and_serve_any_sensor(tmp_path):
     rng = np.random.default_rng(0)
     x, y = rng.uniform(0, 10, (2, 3000))
     painted = x % 2 < 1
@@ -100,9 +103,10 @@ def test_attributes_are_used_needed_and_watched(tmp_path):
         other = write_ply(tmp_path / "b.ply", {**flat, "intensity": values})
         return terracut("classify", other, "--model", tmp_path / "m", "--out", tmp_path / "out", status=status)
 
-    assert "needs intensity" in on(0 * intensity, 1)["failures"][0]
+    assert "no intensity" in on(0 * intensity, 0)["files"][0]["warnings"][0]
     for scale in (256, 1 / 256):
-        assert "intensity" in on(scale * intensity, 0)["files"][0]["warnings"][0]
+        assert not on(scale * intensity, 0)["files"][0]["warnings"]
+        assert np.mean(vertices(tmp_path / "out" / "b.ply")["label"] == flat["label"]) > 0.95
 
 
 def write_dumbbell(path, seed):

@@ -19,11 +19,12 @@ def folder(demo, tmp_path):
     return shutil.copytree(demo[0], tmp_path / "terracut-demo")
 
 
-def test_python_examples(folder):
-    subprocess.run([sys.executable, "-c", blocks("docs/python.md", "python")], cwd=folder, check=True)
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/terrain.md"])
+def test_python_examples(folder, page):
+    subprocess.run([sys.executable, "-c", blocks(page, "python")], cwd=folder, check=True)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/camera.md", "docs/scans.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/camera.md", "docs/scans.md", "docs/terrain.md"])
 def test_command_examples(folder, page):
     lines = [
         line for line in blocks(page, "sh").splitlines() if not line.startswith(("scripts/", "export PATH", "cd "))

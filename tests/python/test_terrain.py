@@ -2,9 +2,8 @@ import laspy
 import numpy as np
 import pytest
 import rasterio
-from support import columns_of
-
 import terracut
+from support import columns_of
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +31,8 @@ def test_a_sweep_is_known_by_its_shape():
     assert found.labels[0] == 0
     assert np.array_equal(found.labels, terracut.find_ground(sweep, kind="sweep").labels)
     assert np.allclose(found.heights[1:], sweep[1:, 2] + 1.7, atol=0.05)
-    assert not found.mask[sweep[:, 2] > -1.4].any() and found.mask[sweep[:, 2] < -1.69].mean() > 0.98
+    assert not found.mask[sweep[:, 2] > -1.4].any()
+    assert found.mask[sweep[:, 2] < -1.69].mean() > 0.98
 
 
 @pytest.mark.parametrize("extension", ["las", "ply"])
@@ -43,7 +43,8 @@ def test_a_written_cloud_reads_back(points, tmp_path, extension):
     terracut.write_cloud(path, places, labels, {"extra": extra}, wkt=wkt)
     back = terracut.read_cloud(path, features=["extra"])
     assert np.allclose(back.positions, places, atol=1e-3, rtol=0)
-    assert np.array_equal(back.labels, labels) and np.array_equal(back.attributes["extra"], extra)
+    assert np.array_equal(back.labels, labels)
+    assert np.array_equal(back.attributes["extra"], extra)
     with pytest.raises(terracut.OutputError, match="overwrite"):
         terracut.write_cloud(path, places)
     if wkt:

@@ -24,6 +24,8 @@ struct ClassifierOptions {
   bool probabilities = false;
   /// A cloud with more points is classified in overlapping tiles of about this many. A mesh never is.
   std::size_t tile_points = kTilePoints;
+  /// Classes of the model that no point is to get.
+  std::vector<Code> forbidden;
 };
 
 struct Classification {
@@ -47,7 +49,9 @@ struct Classification {
 struct ScanNetwork {
   std::shared_ptr<const Graph> graph;
   Potentials potentials;
-  std::vector<int> node_of_point;  ///< -1 for points that are not usable.
+  std::vector<int> node_of_point;  ///< -1 for points that are not usable, and for noise.
+  /// For each node, from 1 down to 0 as its features lie further from any in training.
+  std::vector<float> familiarity;
 };
 
 /// Takes a tile's result. The tile's cloud is empty by then.

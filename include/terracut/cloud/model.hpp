@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "terracut/base/preset.hpp"
-#include "terracut/cloud/cloud.hpp"
+#include "terracut/cloud/asprs.hpp"
 #include "terracut/network/kernel.hpp"
 #include "terracut/network/network.hpp"
 
@@ -20,7 +21,26 @@ struct AttributeRange {
 namespace cloud_features {
 inline constexpr const char* kShape = "shape";  ///< Shape, height and attributes at many scales.
 inline constexpr const char* kSpin = "spin";    ///< The published features.
+/// The cloud is levelled on the ground filter's surface, less its noise, and each point has the filter's verdict.
+inline constexpr const char* kGround = "ground";
+/// Intensity is brought to the scale of training, and a standard attribute may be missing.
+inline constexpr const char* kAnySensor = "any-sensor";
 }  // namespace cloud_features
+
+/// How a model that builds on the ground filter is held to it.
+struct GroundRules {
+  /// The classes that are ground. The lowest ground point of each square metre gets one, and no point does that is
+  /// more than this above the surface, unless the filter takes it for ground.
+  std::vector<Code> codes;
+  float most_height_m = 0;
+  /// If set, the filter alone says which points are ground.
+  bool exact = false;
+  /// What noise is labelled as.
+  Code low_noise = kNoCode;
+  Code high_noise = kNoCode;
+  /// If set, high vegetation stands for all vegetation, and is split by height. It is not saved.
+  std::optional<asprs::VegetationBands> vegetation;
+};
 
 struct CloudModel {
   Preset preset = Preset::kDefault;
@@ -36,7 +56,7 @@ struct CloudModel {
   bool objects = false;
   /// The points in one cube of this size are one node. Every other scale is a multiple of it.
   double voxel_size = 0;
-  /// The usual distance between neighbouring points in training.
+  /// The usual distance between neighbouring points in training, or 0 if it saw all kinds.
   double spacing = 0;
   std::vector<AttributeRange> attributes;
 
@@ -44,6 +64,9 @@ struct CloudModel {
   Standardiser standardiser;
   std::optional<KernelMap> kernel;
   Network network;
+  GroundRules ground;
+
+  bool uses(std::string_view group) const { return std::ranges::count(feature_groups, group) > 0; }
 };
 
 }  // namespace terracut

@@ -16,6 +16,16 @@ class SpillFile {
   virtual void read(std::size_t at, std::span<char> bytes) const = 0;
 };
 
+/// The mean of an attribute over the parts of a cloud.
+struct AttributeSum {
+  double sum = 0;
+  double count = 0;
+
+  void add(const Cloud& part, std::string_view name);
+  /// NaN if no part measured it.
+  double mean() const { return sum / count; }
+};
+
 /// How a TiledCloud sorts its points.
 struct TileLayout {
   /// Points are kept in buckets of this size, and tiles are made of whole buckets.
@@ -76,8 +86,8 @@ class TiledCloud {
   /// Of the cloud's own usable points.
   const Bounds& bounds() const { return bounds_; }
   const Bounds& bounds_with_context() const { return all_bounds_; }
-  /// The attributes of the layout that one of its files lacks, or has all zero.
-  std::vector<std::string> lacking() const;
+  /// For each attribute of the layout, over the cloud's own points. NaN if one of its files does not measure it.
+  std::vector<double> attribute_means() const;
   /// Of the cloud's own points, usable or not.
   std::size_t size() const { return added_; }
   std::size_t size_with_context() const { return added_ + context_; }
@@ -93,7 +103,7 @@ class TiledCloud {
 
   struct File {
     Bounds bounds;
-    std::vector<bool> measured;  ///< For each attribute.
+    std::vector<AttributeSum> sums;  ///< For each attribute.
   };
 
   Place place_of(const Position& position) const;

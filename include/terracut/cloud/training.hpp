@@ -23,6 +23,8 @@ struct TrainingOptions {
   /// Attributes not to learn from, although the clouds have them.
   std::vector<std::string> ignored;
   std::uint64_t seed = 0;
+  /// The points in a cube of this size are one node. By default it follows the data.
+  std::optional<double> voxel_size;
 
   void validate() const;
 };
@@ -30,6 +32,7 @@ struct TrainingOptions {
 struct TrainedCloudModel {
   CloudModel model;
   /// About a fifth of the data is held out at first, and scored here by class index. Training then goes on with all.
+  /// It is empty if the labels are only a few patches, since a part of a patch is no test.
   Confusion held_out;
   bool held_out_files = false;  ///< Otherwise it was spatial blocks.
   /// For each cloud: how its point spacing lies far from the others', or empty.

@@ -12,6 +12,7 @@ namespace terracut {
 struct ClassifyOptions {
   /// Clouds or images, as the model takes. Folders are searched, and mirrored in `out`.
   std::vector<Path> inputs;
+  /// Empty for the built-in classes of airborne and drone clouds.
   Path model;
   Path out;
   /// If given, it must be the model's.
@@ -34,6 +35,12 @@ struct ClassifyOptions {
   std::vector<Code> keep;
   /// If not empty, only points that have one of these codes may change.
   std::vector<Code> only;
+  /// Each of these classes is written as its value.
+  std::map<Code, Code> remapped;
+  /// For the built-in classes: the two heights in metres at which the bands of vegetation change. Empty is 0.5 and 1.5.
+  std::vector<double> vegetation_bands_m;
+  /// Writes out/suggested: for each cloud, this many small areas that are worth labelling next.
+  std::uint64_t suggested = 0;
 };
 
 /// Labels each input, and writes out/summary.csv. A file that an earlier call finished is skipped, if it, its

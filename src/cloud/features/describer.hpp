@@ -1,6 +1,6 @@
 #pragma once
 
-#include "neighbourhood/nodes.hpp"
+#include "features/scan.hpp"
 #include "terracut/base/error.hpp"
 #include "terracut/base/progress.hpp"
 #include "terracut/cloud/model.hpp"
@@ -26,10 +26,7 @@ Features principal_spin_components(const Features& spin_images);
 
 inline std::unique_ptr<Describer> make_describer(const Nodes& nodes, const CloudModel& model,
                                                  const Progress& progress) {
-  using Groups = std::vector<std::string>;
-  if (model.feature_groups == Groups{cloud_features::kShape}) return make_shape_describer(nodes, model, progress);
-  require(model.feature_groups == Groups{cloud_features::kSpin}, "the model uses features that this release lacks");
-  return make_spin_describer(nodes, model, progress);
+  return (model.uses(cloud_features::kShape) ? make_shape_describer : make_spin_describer)(nodes, model, progress);
 }
 
 /// Turns a describer's node features into those that the network takes.
@@ -37,15 +34,5 @@ void adapt_features(const CloudModel& model, Features& features);
 
 /// Joins each node to its nearest, and along the edges of its mesh.
 std::vector<Graph::Edge> join_nodes(const Nodes& nodes, const Progress& progress = {});
-
-/// How the scan's point spacing lies far from the model's, or empty.
-std::string spacing_warning(const Scan& scan, const CloudModel& model);
-
-/// Throws InputError if the cloud lacks what the model needs. The cloud must outlive the result.
-Scan scan_of(const Cloud& cloud, const CloudModel& model);
-/// The same for a tile, whose voxels of every size fall where they would if laid out from `corner`.
-Scan scan_of(const Tile& tile, const CloudModel& model, const Position& corner);
-
-[[noreturn]] void refuse_lack_of(const std::string& attribute);
 
 }  // namespace terracut

@@ -13,12 +13,6 @@ namespace {
 /// A tile's rasters are at most about this many cells wide, which bounds their memory.
 constexpr double kMostTileCells = 1600;
 
-PointKind kind_in(const SweepGround& sweep, std::size_t point) {
-  constexpr float kNoiseDepthM = 1;
-  if (sweep.ground[point] != 0) return PointKind::kGround;
-  return sweep.height_m[point] < -kNoiseDepthM ? PointKind::kLowNoise : PointKind::kOther;
-}
-
 void add_tile(const GroundTile& tile, const SweepGround& sweep, const TerrainProducts& products, Terrain& terrain,
               const Progress& progress) {
   const bool survey = sweep.ground.empty();

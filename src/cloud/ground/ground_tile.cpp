@@ -74,6 +74,12 @@ TerrainTile GroundTile::for_filter() const {
           }};
 }
 
+PointKind kind_in(const SweepGround& sweep, std::size_t point) {
+  constexpr float kNoiseDepthM = 1;
+  if (sweep.ground[point] != 0) return PointKind::kGround;
+  return sweep.height_m[point] < -kNoiseDepthM ? PointKind::kLowNoise : PointKind::kOther;
+}
+
 SweepGround ground_if_sweep(const Cloud& cloud, ScanKind kind) {
   if (!may_be_sweep(cloud.positions.size(), kind)) return {};
   std::vector<TerrainPoint> points(cloud.positions.size(), {NAN, NAN, NAN});

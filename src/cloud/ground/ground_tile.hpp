@@ -40,4 +40,6 @@ SweepGround ground_if_sweep(const Cloud& cloud, ScanKind kind);
 /// The same for a cloud whose adding has ended.
 SweepGround ground_if_sweep(const TiledCloud& cloud, ScanKind kind);
 
+PointKind kind_in(const SweepGround& sweep, std::size_t point);
+
 }  // namespace terracut

@@ -88,11 +88,18 @@ void split(const Area& whole, std::vector<Bucket> buckets, const TileLimits& lim
 
 }  // namespace
 
+void AttributeSum::add(const Cloud& part, std::string_view name) {
+  const Attribute* attribute = part.attribute(name);
+  if (attribute == nullptr) return;
+  for (const float value : attribute->values) sum += std::isfinite(value) ? value : 0;
+  count += static_cast<double>(attribute->values.size());
+}
+
 TiledCloud::TiledCloud(TileLayout layout, std::unique_ptr<SpillFile> spill_file)
     : layout_(std::move(layout)),
       spill_file_(spill_file ? std::move(spill_file) : std::make_unique<MemorySpillFile>()),
       record_size_(sizeof(Record) + sizeof(float) * layout_.attributes.size()),
-      files_{{bounds_, std::vector<bool>(layout_.attributes.size())}} {}
+      files_{{bounds_, std::vector<AttributeSum>(layout_.attributes.size())}} {}
 
 Place TiledCloud::place_of(const Position& position) const {
   constexpr double kMostBuckets = 1e12;
@@ -114,24 +121,28 @@ void TiledCloud::add(const Cloud& part) {
   const Bounds bounds = bounds_of(part);
   for (Bounds* each : {&bounds_, &all_bounds_, &files_.back().bounds}) each->extend(bounds);
   for (std::size_t at = 0; at < layout_.attributes.size(); ++at) {
-    if (part.attribute(layout_.attributes[at]) != nullptr) files_.back().measured[at] = true;
+    files_.back().sums[at].add(part, layout_.attributes[at]);
   }
   added_ += part.positions.size();
   keep(part, true);
 }
 
 Bounds TiledCloud::end_file() {
-  files_.push_back({bounds_of({}), std::vector<bool>(layout_.attributes.size())});
+  files_.push_back({bounds_of({}), std::vector<AttributeSum>(layout_.attributes.size())});
   return files_[files_.size() - 2].bounds;
 }
 
-std::vector<std::string> TiledCloud::lacking() const {
-  std::vector<std::string> names;
+std::vector<double> TiledCloud::attribute_means() const {
+  std::vector<double> means;
   for (std::size_t at = 0; at < layout_.attributes.size(); ++at) {
-    const auto lacks = [&](const File& file) { return !file.bounds.empty() && !file.measured[at]; };
-    if (std::ranges::any_of(files_, lacks)) names.push_back(layout_.attributes[at]);
+    AttributeSum all;
+    for (const File& file : files_) {
+      if (!file.bounds.empty())
+        all = {file.sums[at].count > 0 ? all.sum + file.sums[at].sum : NAN, all.count + file.sums[at].count};
+    }
+    means.push_back(all.mean());
   }
-  return names;
+  return means;
 }
 
 void TiledCloud::add_context(const Cloud& part) {

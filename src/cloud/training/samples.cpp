@@ -12,11 +12,34 @@ namespace {
 
 constexpr std::size_t kPatchNodes = 4000;
 constexpr std::size_t kMostCopies = 8;
+constexpr std::size_t kMostSurveyCopies = 20;  // Those also play other densities and sensors.
 constexpr std::size_t kMostObjectCopies = 16;  // Those are turned every way.
 /// Copies stop at about this many points in all.
 constexpr std::size_t kCopiedPoints = 8'000'000;
 
-Scan varied(const Source& source, bool objects, Random& random) {
+/// Plays another sensor, whose intensity has another gain, or which lacks some kinds of attribute.
+void vary_sensor(const CloudModel& model, Features& attributes, Random& random) {
+  constexpr float kMissingShare = 0.25F;
+  constexpr float kGainRange = 0.3F;
+  const std::array missing{random.uniform() < kMissingShare, random.uniform() < kMissingShare,
+                           random.uniform() < kMissingShare};
+  const float intensity_gain = std::exp(random.uniform(-kGainRange, kGainRange));
+  for (std::size_t column = 0; column < model.attributes.size(); ++column) {
+    const auto& [name, mean, spread] = model.attributes[column];
+    if (std::ranges::count(kAttributeNames, name) == 0) continue;
+    const std::size_t kind = name == "intensity" ? 0 : name.find("return") != std::string::npos ? 1 : 2;
+    const float gain = kind == 0 ? intensity_gain : 1;
+    for (std::size_t point = 0; point < attributes.rows(); ++point) {
+      float& value = attributes.row(point)[column];
+      value = missing[kind] ? 0 : gain * value + (gain - 1) * mean / spread;
+    }
+  }
+}
+
+Scan varied(const Source& source, const CloudModel& model, Random& random) {
+  /// Some copies of a survey play one that was flown far higher.
+  constexpr float kSparseShare = 0.25F;
+  const bool objects = model.objects;
   const auto resize = [&](float by) { return static_cast<double>(std::exp(random.uniform(-by, by))); };
   Eigen::Matrix3d turn = Eigen::AngleAxisd(random.uniform(0, 6.2832F), Vector::UnitZ()).matrix();
   if (objects) {
@@ -30,9 +53,12 @@ Scan varied(const Source& source, bool objects, Random& random) {
   const double size = resize(objects ? 0.05F : 0.25F);
   const double mirror = random.below(2) == 0 ? -1 : 1;
   const Eigen::Matrix3d change = Vector(size * mirror, size, resize(objects ? 0.05F : 0.15F)).asDiagonal() * turn;
-  const float kept = std::min(1.0F, random.uniform(0.4F, 1.4F));
+  const bool sparse = model.uses(cloud_features::kGround) && random.uniform() < kSparseShare;
+  const float kept = sparse ? random.uniform(0.07F, 0.3F) : std::min(1.0F, random.uniform(0.4F, 1.4F));
 
   Scan copy = source.scan;
+  copy.anchored = false;
+  if (!model.attributes.empty()) vary_sensor(model, copy.attributes, random);
   // However few the labels, one survives the thinning.
   const auto spared = std::ranges::min_element(source.labels) - source.labels.begin();
   for (std::ptrdiff_t point = 0; point < std::ssize(copy.points); ++point) {
@@ -49,7 +75,7 @@ struct LabelledNodes {
   Labels shown;
 
   LabelledNodes(const Source& source, const CloudModel& model, bool augment, Random& random)
-      : nodes(Nodes::of(augment ? varied(source, model.objects, random) : source.scan, model.voxel_size)),
+      : nodes(Nodes::of(augment ? varied(source, model, random) : source.scan, model.voxel_size)),
         whole(nodes.size(), kNoLabel) {
     std::vector<int> lead(nodes.size());
     std::vector<std::uint8_t> hidden(nodes.size());
@@ -81,6 +107,11 @@ struct LabelledNodes {
   }
 };
 
+std::size_t most_copies(const CloudModel& model) {
+  if (model.objects) return kMostObjectCopies;
+  return model.uses(cloud_features::kGround) ? kMostSurveyCopies : kMostCopies;
+}
+
 std::size_t count_points(std::span<const Source> sources) {
   std::size_t points = 0;
   for (const Source& source : sources) points += source.labels.size();
@@ -104,9 +135,8 @@ void Samples::reveal_held_out() {
 
 Samples draw_nodes(std::span<const Source> sources, const CloudModel& model, std::size_t most, double balance,
                    bool augment, std::uint64_t seed, const Progress& progress) {
-  const std::size_t copies = augment ? std::clamp<std::size_t>(kCopiedPoints / count_points(sources), 1,
-                                                               model.objects ? kMostObjectCopies : kMostCopies)
-                                     : 1;
+  const std::size_t copies =
+      augment ? std::clamp<std::size_t>(kCopiedPoints / count_points(sources), 1, most_copies(model)) : 1;
   const std::vector<std::size_t> counts = count_classes(sources, model);
   const ClassCosts emphasis = balancing_costs(counts, balance);
   const std::size_t offered = copies * std::reduce(counts.begin(), counts.end());

@@ -10,6 +10,7 @@ struct Source {
   Scan scan;
   Labels labels;
   std::vector<std::uint8_t> held_out;
+  Levels levels;
 };
 
 std::vector<std::size_t> count_classes(std::span<const Source> sources, const CloudModel& model);

@@ -1,5 +1,6 @@
 #include "training/survey.hpp"
 
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -12,6 +13,8 @@ namespace {
 
 /// One file or block in this many is held out.
 constexpr std::size_t kHeldOutEvery = 5;
+/// Where fewer than one point in this many is labelled, the labels are patches, and a block would be a part of one.
+constexpr std::size_t kPatchyEvery = 5;
 
 std::vector<Code> codes_in(std::span<const LabelledCloud> clouds) {
   std::set<Code> codes;
@@ -101,6 +104,46 @@ double choose_voxel_size(std::span<const Source> sources, double spacing, const 
   return high;
 }
 
+/// Whether a cloud is a survey from above, in metres: wide, and covered evenly. A scan from street level crowds around
+/// its scanner, and sees too little ground behind things for heights above it to be sound.
+bool is_airborne(const LabelledCloud& scan) {
+  constexpr double kLeastWidthM = 15;
+  constexpr double kColumnM = 2;
+  constexpr double kLeastMedianOverMean = 0.5;
+  const auto [low, high] = bounds_of(scan.cloud);
+  if (std::max(high[0] - low[0], high[1] - low[1]) < kLeastWidthM) return false;
+  std::map<std::pair<double, double>, double> columns;
+  for (std::size_t point = 0; point < scan.codes.size(); ++point) {
+    const Position& position = scan.cloud.positions[point];
+    if (scan.cloud.usable(point)) ++columns[{std::floor(position[0] / kColumnM), std::floor(position[1] / kColumnM)}];
+  }
+  std::vector<double> counts;
+  for (const auto& [place, count] : columns) counts.push_back(count);
+  std::ranges::sort(counts);
+  return counts[counts.size() / 2] * static_cast<double>(counts.size()) >
+         kLeastMedianOverMean * std::reduce(counts.begin(), counts.end());
+}
+
+bool stands_on_ground(std::span<const LabelledCloud> clouds, const CloudModel& model) {
+  constexpr double kMostVoxelM = 5;
+  return !model.objects && model.voxel_size < kMostVoxelM &&
+         2 * std::ranges::count_if(clouds, is_airborne) > std::ssize(clouds);
+}
+
+void build_on_ground(std::span<const LabelledCloud> clouds, Survey& survey, const Progress& progress) {
+  survey.model.feature_groups.emplace_back(cloud_features::kGround);
+  for_each_apart(clouds.size(), [&](std::size_t index) {
+    Source& source = survey.sources[index];
+    Preparation preparation = Preparation::of(clouds[index].cloud, survey.model, progress);
+    source.scan = scan_of(clouds[index].cloud, survey.model, preparation);
+    source.levels = std::move(preparation.levels);
+    for (std::size_t point = 0; point < source.labels.size(); ++point) {
+      if (source.levels.is_noise(point)) source.labels[point] = kNoLabel;
+    }
+  });
+  survey.model.ground = ground_rules_for(survey.sources, survey.model);
+}
+
 /// Neighbouring points look alike, so scoring random ones would flatter the model.
 bool hold_out(std::vector<Source>& sources, bool objects) {
   const bool whole_files = sources.size() >= (objects ? 3 : 2 * kHeldOutEvery);
@@ -112,6 +155,7 @@ bool hold_out(std::vector<Source>& sources, bool objects) {
     for (int point = 0; point < std::ssize(source.labels); ++point) {
       if (source.labels[point] != kNoLabel) labelled.push_back(point);
     }
+    if (kPatchyEvery * labelled.size() < source.labels.size()) continue;
     const std::size_t most = labelled.size() / 15;
     for (const std::vector<int>& block : split_into_blocks(source.scan.points, std::move(labelled), most)) {
       if (turn++ % kHeldOutEvery != 2) continue;
@@ -129,19 +173,24 @@ Survey Survey::of(std::span<const LabelledCloud> clouds, const TrainingOptions& 
   model.objects =
       std::ranges::all_of(clouds, [](const LabelledCloud& each) { return is_closed(each.cloud.triangles); });
   model.feature_groups = {options.preset == Preset::kDefault ? cloud_features::kShape : cloud_features::kSpin};
-  if (options.preset == Preset::kDefault) model.attributes = shared_attributes(clouds, options.ignored);
+  if (options.preset == Preset::kDefault) {
+    model.attributes = shared_attributes(clouds, options.ignored);
+    model.feature_groups.emplace_back(cloud_features::kAnySensor);
+  }
 
   for_each_apart(clouds.size(), [&](std::size_t index) {
     const auto& [cloud, codes] = clouds[index];
     Source& source = survey.sources[index];
-    source.scan = scan_of(cloud, model);
+    source.scan = scan_of(cloud, model, Preparation::of(cloud, model, progress));
     for (std::size_t point = 0; point < codes.size(); ++point) {
       const auto label = std::ranges::lower_bound(model.codes, codes[point]) - model.codes.begin();
       source.labels.push_back(codes[point] >= 0 && cloud.usable(point) ? static_cast<Label>(label) : kNoLabel);
     }
   });
   model.spacing = usual_spacing(survey.sources);
-  model.voxel_size = choose_voxel_size(survey.sources, model.spacing, progress);
+  model.voxel_size =
+      options.voxel_size ? *options.voxel_size : choose_voxel_size(survey.sources, model.spacing, progress);
+  if (options.preset == Preset::kDefault && stands_on_ground(clouds, model)) build_on_ground(clouds, survey, progress);
   survey.held_out_files = hold_out(survey.sources, model.objects);
   return survey;
 }

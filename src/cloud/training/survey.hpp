@@ -14,4 +14,7 @@ struct Survey {
   static Survey of(std::span<const LabelledCloud> clouds, const TrainingOptions& options, const Progress& progress);
 };
 
+/// Finds which of the classes are ground. The sources must have their levels.
+GroundRules ground_rules_for(std::span<const Source> sources, const CloudModel& model);
+
 }  // namespace terracut

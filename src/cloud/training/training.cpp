@@ -144,6 +144,8 @@ Confusion score_held_out(std::span<const LabelledCloud> clouds, const Survey& su
 void TrainingOptions::validate() const {
   require(preset != Preset::kDefault || (kernel == Kernel::kLinear && solver == Solver::kSubgradient),
           "--kernel and --solver belong to the published model: add --preset classic");
+  require(voxel_size.value_or(1) > 0 && std::isfinite(voxel_size.value_or(1)),
+          "the voxel size must be a positive number");
   StepOptions{.slack_penalty = slack_penalty.value_or(1)}.validate();
 }
 

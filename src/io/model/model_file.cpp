@@ -61,8 +61,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CameraModel, preset, feature_groups, codes, s
                                    ground, features, histogram, learner, memory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GraphModel, standardiser, edge_gains, network)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttributeRange, name, mean, spread)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroundRules, codes, most_height_m, exact, low_noise, high_noise)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CloudModel, preset, feature_groups, codes, label_field, objects, voxel_size, spacing,
-                                   attributes, spin_basis, standardiser, kernel, network)
+                                   attributes, spin_basis, standardiser, kernel, network, ground)
 
 namespace {
 
@@ -78,7 +79,7 @@ std::uint32_t checksum(std::string_view bytes) { return checksum_of_bytes(bytes.
 /// to a whole number unchecked.
 struct ShapeCheck : json::json_sax_t {
   const std::vector<std::string_view> real_names =
-      split("per_x per_y offset fx fy cx cy baseline_m mean spread voxel_size spacing");
+      split("per_x per_y offset fx fy cx cy baseline_m mean spread voxel_size spacing most_height_m");
   int depth = 0;
   bool real_due = false;
 
@@ -133,6 +134,7 @@ void migrate_from_format_1(json& body) {
   using Groups = std::vector<std::string>;
   const bool camera = body.contains("camera");
   json& model = body.at(camera ? "camera" : "cloud");
+  if (!camera) model["ground"] = GroundRules();
   json& groups = model["feature_groups"];
   if (model.at("preset") != "default") {
     groups = Groups{camera ? camera_features::kColourBins : cloud_features::kSpin};

@@ -6,6 +6,7 @@
 
 #include "batch/neighbours.hpp"
 #include "batch/resume.hpp"
+#include "common/unread_files.hpp"
 
 namespace terracut {
 namespace {
@@ -106,6 +107,7 @@ std::string BatchItem::message() const {
 
 std::vector<BatchItem> run_batch(const Batch& batch, const Progress& progress) {
   require(!batch.out.empty() && !batch.inputs.empty(), "{} needs inputs and an output folder", batch.command);
+  warn_of_unread_files(batch.inputs, batch.out, progress);
   std::vector<FileTask> tasks;
   std::vector<BatchItem> items;
   for (const Input& input :

@@ -2,6 +2,8 @@
 
 #include "classify/batch_report.hpp"
 #include "classify/labellers.hpp"
+#include "classify/suggest.hpp"
+#include "terracut/io/built_in_model.hpp"
 #include "terracut/io/cloud_file.hpp"
 #include "terracut/io/image_file.hpp"
 
@@ -17,7 +19,28 @@ FileTask task_for(const Input& input, const ClassifyOptions& options, bool image
     task.extras[kLabelFile] = options.out / labels;
   if (options.confidence && images) task.extras[kConfidence] = options.out / kConfidence / picture;
   if (options.colours) task.extras[kColours] = options.out / kColours / picture;
+  if (options.suggested > 0) {
+    task.extras[kSuggestedPoints] = options.out / "suggested" / picture;
+    task.extras[kSuggestedAreas] = options.out / "suggested" / Path(picture).replace_extension(".geojson");
+  }
   return task;
+}
+
+Model model_for(const ClassifyOptions& options) {
+  const std::vector<double>& bands = options.vegetation_bands_m;
+  if (!options.model.empty()) {
+    require(bands.empty(), "--vegetation-bands is for the built-in classes, which need no --model");
+    return read_model(options.model, options.preset);
+  }
+  require(options.preset.value_or(Preset::kDefault) == Preset::kDefault,
+          "the built-in classes have only the default preset");
+  require(bands.empty() || (bands.size() == 2 && bands[0] >= 0 && bands[0] <= bands[1]),
+          "--vegetation-bands takes two rising heights, such as 0.5,1.5");
+  CloudModel model = built_in_cloud_model();
+  model.ground.vegetation = bands.empty()
+                                ? asprs::VegetationBands()
+                                : asprs::VegetationBands{static_cast<float>(bands[0]), static_cast<float>(bands[1])};
+  return model;
 }
 
 Labeller make_labeller(Model model, const ClassifyOptions& options) {
@@ -26,7 +49,7 @@ Labeller make_labeller(Model model, const ClassifyOptions& options) {
 }
 
 json settings_of(const ClassifyOptions& options) {
-  return {{"model", std::filesystem::absolute(options.model).string()},
+  return {{"model", options.model.empty() ? "" : std::filesystem::absolute(options.model).string()},
           {"confidence", options.confidence},
           {"colours", options.colours},
           {"units", json_of(options.units)},
@@ -35,27 +58,37 @@ json settings_of(const ClassifyOptions& options) {
           {"tile_points", options.classifier.tile_points},
           {"label_field", options.label_field},
           {"keep", options.keep},
-          {"only", options.only}};
+          {"only", options.only},
+          {"forbidden", options.classifier.forbidden},
+          {"suggested", options.suggested},
+          {"remapped", options.remapped},
+          {"vegetation_bands_m", options.vegetation_bands_m}};
 }
 
 }  // namespace
 
 Labeller classify_labeller_from(const json& settings) {
-  const ClassifyOptions options{
-      .model = settings.at("model").get<std::string>(),
-      .confidence = settings.at("confidence"),
-      .colours = settings.at("colours"),
-      .units = units_from(settings.at("units")),
-      .classifier = {settings.at("inference"), settings.at("seed"), false, settings.at("tile_points")},
-      .label_field = settings.at("label_field"),
-      .keep = settings.at("keep"),
-      .only = settings.at("only")};
-  return make_labeller(read_model(options.model).model, options);
+  ClassifyOptions options;
+  options.model = settings.at("model").get<std::string>();
+  options.units = units_from(settings.at("units"));
+  settings.at("confidence").get_to(options.confidence);
+  settings.at("colours").get_to(options.colours);
+  settings.at("inference").get_to(options.classifier.inference);
+  settings.at("seed").get_to(options.classifier.seed);
+  settings.at("tile_points").get_to(options.classifier.tile_points);
+  settings.at("forbidden").get_to(options.classifier.forbidden);
+  settings.at("label_field").get_to(options.label_field);
+  settings.at("keep").get_to(options.keep);
+  settings.at("only").get_to(options.only);
+  settings.at("remapped").get_to(options.remapped);
+  settings.at("vegetation_bands_m").get_to(options.vegetation_bands_m);
+  settings.at("suggested").get_to(options.suggested);
+  return make_labeller(model_for(options), options);
 }
 
 Summary classify(const ClassifyOptions& options, const Progress& progress) {
   require(!options.out.empty(), "classifying needs an output folder");
-  const Model model = read_model(options.model, options.preset);
+  const Model model = model_for(options);
   const auto* cloud_model = std::get_if<CloudModel>(&model);
   const bool images = cloud_model == nullptr;
   const Batch batch{

@@ -2,6 +2,7 @@
 
 #include "batch/poured_files.hpp"
 #include "classify/labellers.hpp"
+#include "classify/suggest.hpp"
 #include "terracut/base/apart.hpp"
 #include "terracut/io/image_file.hpp"
 #include "terracut/io/new_ply.hpp"
@@ -10,21 +11,32 @@
 namespace terracut {
 namespace {
 
+/// All that a model can give.
+std::vector<Code> codes_of(const CloudModel& model) {
+  std::vector<Code> codes = model.codes;
+  if (model.uses(cloud_features::kGround)) codes.insert(codes.end(), {model.ground.low_noise, model.ground.high_noise});
+  if (model.ground.vegetation) codes.insert(codes.end(), {asprs::kLowVegetation, asprs::kMediumVegetation});
+  return codes;
+}
+
 /// The result for all of a group's points, in three bytes each.
 struct Verdicts {
+  std::vector<Code> codes;  ///< For each label.
   Labels labels;
   std::vector<std::uint16_t> confidence;
   std::vector<std::string> warnings;
   std::map<std::string, double> figures;
 
   /// For a whole cloud, or for the core of a tile.
-  void take(const Classification& result, const CloudModel& model, std::size_t total, const Tile* tile = nullptr) {
+  void take(const Classification& result, std::size_t total, const Tile* tile = nullptr) {
     labels.resize(total, kNoLabel);
     confidence.resize(total);
     for (std::size_t at = 0; at < result.codes.size(); ++at) {
       if ((tile != nullptr && tile->core[at] == 0) || result.codes[at] == kNoCode) continue;
       const std::size_t point = tile != nullptr ? tile->points[at] : at;
-      labels[point] = std::ranges::find(model.codes, result.codes[at]) - model.codes.begin();
+      const auto label = std::ranges::find(codes, result.codes[at]) - codes.begin();
+      if (label == std::ssize(codes)) codes.push_back(result.codes[at]);
+      labels[point] = static_cast<Label>(label);
       confidence[point] = static_cast<std::uint16_t>(result.confidence[at] * UINT16_MAX);
     }
     warnings.insert(warnings.end(), result.warnings.begin(), result.warnings.end());
@@ -35,7 +47,13 @@ struct Verdicts {
 class CloudLabeller {
  public:
   CloudLabeller(CloudModel model, const ClassifyOptions& options)
-      : classifier_(std::move(model), options.classifier), options_(options) {}
+      : classifier_(std::move(model), options.classifier), options_(options) {
+    for (const auto& [from, to] : options.remapped) {
+      require(std::ranges::count(codes_of(classifier_.model()), from) > 0,
+              "class {} cannot be remapped, since the model never gives it", from);
+      require(to >= 0, "a class cannot be remapped to {}", to);
+    }
+  }
 
   std::vector<Outcome> operator()(std::span<const FileTask> group, const Progress& progress) const {
     if (is_image_file(group[0].input)) throw InputError("this is an image, and the model is for clouds");
@@ -60,8 +78,28 @@ class CloudLabeller {
     if (found.empty() && !(options_.keep.empty() && options_.only.empty())) {
       throw InputError("it has no field '{}' for --keep or --only to go by", field);
     }
-    file.check_room(field, std::ranges::max(model().codes));
+    file.check_room(field, remapped(std::ranges::min(model().codes, {}, [&](Code code) { return remapped(code); })));
     return field;
+  }
+
+  Code remapped(Code code) const { return options_.remapped.contains(code) ? options_.remapped.at(code) : code; }
+
+  static bool has_room(const CloudFile& file, const std::string& field, Code code) {
+    try {
+      file.check_room(field, code);
+      return true;
+    } catch (const InputError&) {
+      return false;
+    }
+  }
+
+  /// Of all that the model can give and the field can hold, so that a new field has one type in every file.
+  Code highest_code(const CloudFile& file, const std::string& field) const {
+    Code highest = 0;
+    for (const Code code : codes_of(model())) {
+      if (has_room(file, field, remapped(code))) highest = std::max(highest, remapped(code));
+    }
+    return highest;
   }
 
   CloudQuery query_for(const CloudFile& file) const {
@@ -76,7 +114,7 @@ class CloudLabeller {
     if ((alone && file.size() <= options_.classifier.tile_points) || model().objects || !file.triangles().empty()) {
       field_in(file);
       if (file.size() > 0)
-        verdicts.take(classifier_.classify(file.read(query_for(file), progress).cloud, progress), model(), file.size());
+        verdicts.take(classifier_.classify(file.read(query_for(file), progress).cloud, progress), file.size());
       std::vector<Member> members;
       members.push_back({std::move(file)});
       members[0].outcome = first_outcome(members[0].file);
@@ -86,7 +124,7 @@ class CloudLabeller {
         group, layout_of(model()), [&](const CloudFile& each) { return query_for(each); },
         [&](const CloudFile& each) { field_in(each); }, progress);
     const auto take = [&](const Tile& tile, const Classification& result) {
-      verdicts.take(result, model(), files.cloud.size(), &tile);
+      verdicts.take(result, files.cloud.size(), &tile);
     };
     classifier_.classify(files.cloud, alone ? files.cloud.bounds().low : group[0].corner, take, progress);
     return std::move(files.members);
@@ -100,7 +138,11 @@ class CloudLabeller {
     outcome.warnings.insert(outcome.warnings.end(), verdicts.warnings.begin(), verdicts.warnings.end());
     outcome.figures = verdicts.figures;
     double& mean_confidence = outcome.figures[kMeanConfidence];
-    std::vector<std::size_t> counts(model().codes.size());
+    const std::string wanted_field = field_in(file);
+    std::vector<Code> codes;
+    for (const Code code : verdicts.codes)
+      codes.push_back(has_room(file, wanted_field, remapped(code)) ? remapped(code) : 0);
+    std::vector<std::size_t> counts(codes.size());
     std::vector<bool> overruled(file.size());
     const auto code_at = [&](std::size_t point, Code before) {
       const auto listed = [&](const std::vector<Code>& codes) {
@@ -108,7 +150,7 @@ class CloudLabeller {
       };
       const Label label = labels[point];
       if (label == kNoLabel) return kNoCode;
-      const Code code = model().codes[label];
+      const Code code = codes[label];
       if (listed(options_.keep) || (!options_.only.empty() && !listed(options_.only))) {
         overruled[point] = code != before;
         ++outcome.classes[std::max(before, 0)];
@@ -120,16 +162,36 @@ class CloudLabeller {
       outcome.changed += before > 0 && code != before;
       return code;
     };
-    LabelUpdate update{field_in(file), std::ranges::max(model().codes), code_at};
+    LabelUpdate update{wanted_field, highest_code(file, wanted_field), code_at};
     if (options_.confidence)
       update.confidence = [&](std::size_t point) {
         return overruled[point] ? 0 : static_cast<float>(confidence[point]) / UINT16_MAX;
       };
     const std::string field = file.write(task.output, update, task.extra(kLabelFile), progress);
-    for (std::size_t label = 0; label < counts.size(); ++label) outcome.classes[model().codes[label]] += counts[label];
+    for (std::size_t label = 0; label < counts.size(); ++label) {
+      if (counts[label] > 0) outcome.classes[codes[label]] += counts[label];
+      if (counts[label] == 0 || codes[label] == remapped(verdicts.codes[label])) continue;
+      outcome.warnings.push_back(
+          fmt::format("its field '{}' cannot hold class {}, so {} points got 0: see --remap and --forbid", wanted_field,
+                      remapped(verdicts.codes[label]), counts[label]));
+    }
     mean_confidence /= std::max(1.0, UINT16_MAX * static_cast<double>(std::reduce(counts.begin(), counts.end())));
     if (!task.extra(kColours).empty()) write_colours(task, field, progress);
+    if (options_.suggested > 0) suggest(member, verdicts, task, progress);
     return outcome;
+  }
+
+  void suggest(const Member& member, const Verdicts& verdicts, const FileTask& task, const Progress& progress) const {
+    /// A few hundred points, which take a minute to label.
+    constexpr double kSideVoxels = 12;
+    if (model().objects) throw InputError("--suggest needs a model of scenes, and this one is of closed meshes");
+    const auto verdict_at = [&](std::size_t point) {
+      const Label label = verdicts.labels[member.first_point + point];
+      return std::pair(label == kNoLabel ? kNoCode : verdicts.codes[label],
+                       static_cast<float>(verdicts.confidence[member.first_point + point]) / UINT16_MAX);
+    };
+    const double side = kSideVoxels * model().voxel_size / member.file.units(options_.units).horizontal_m;
+    write_suggestions(member.file, verdict_at, options_.suggested, side, task, progress);
   }
 
   /// From the file that was written, which alone knows every point's final code.
@@ -161,6 +223,7 @@ class CloudLabeller {
 }  // namespace
 
 Labeller make_cloud_labeller(CloudModel model, const ClassifyOptions& options) {
+  if (options.model.empty()) return CloudLabeller(std::move(model), options);
   return about_file(options.model, [&] { return CloudLabeller(std::move(model), options); });
 }
 

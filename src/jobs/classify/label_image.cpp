@@ -9,9 +9,11 @@
 namespace terracut {
 
 Labeller make_image_labeller(CameraModel model, const ClassifyOptions& options) {
-  require(options.keep.empty() && options.only.empty() && options.label_field.empty() && !options.units &&
-              options.classifier.inference == InferenceMethod::kCut,
-          "--keep, --only, --label-field, --units and --inference are for clouds, and this model is for images");
+  require(options.keep.empty() && options.suggested == 0 && options.remapped.empty() &&
+              options.classifier.forbidden.empty() && options.only.empty() && options.label_field.empty() &&
+              !options.units && options.classifier.inference == InferenceMethod::kCut,
+          "--keep, --only, --remap, --forbid, --suggest, --label-field, --units and --inference are for clouds, and "
+          "this model is for images");
   const std::vector<std::uint8_t> codes = model.codes;
   const auto segmenter = about_file(options.model, [&] { return std::make_shared<const Segmenter>(std::move(model)); });
   return [segmenter, codes](std::span<const FileTask> group, const Progress& /*progress*/) {

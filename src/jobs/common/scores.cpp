@@ -10,6 +10,18 @@ std::vector<int> by_code(std::vector<int> indices, std::span<const Code> codes) 
   return indices;
 }
 
+/// Such as " ground", or empty.
+std::string asprs_suffix(Code code) {
+  static const std::map<Code, std::string> names = {
+      {1, "unclassified"},        {2, "ground"},          {3, "low vegetation"},
+      {4, "medium vegetation"},   {5, "high vegetation"}, {6, "building"},
+      {7, "low noise"},           {9, "water"},           {10, "rail"},
+      {11, "road surface"},       {13, "wire guard"},     {14, "wire conductor"},
+      {15, "transmission tower"}, {16, "wire connector"}, {17, "bridge deck"},
+      {18, "high noise"}};
+  return names.contains(code) ? " " + names.at(code) : "";
+}
+
 }  // namespace
 
 std::string Scores::headline() const {
@@ -24,9 +36,9 @@ Table Scores::by_class() const {
                  ? "-"
                  : fmt::format("{:.3f}", static_cast<double>(confusion.count(index, index)) / static_cast<double>(of));
     };
-    table.push_back({name_of_code(codes[index]), std::to_string(confusion.truly(index)),
-                     fmt::format("{:.3f}", confusion.iou(index)), share(confusion.truly(index)),
-                     share(confusion.given(index))});
+    table.push_back({name_of_code(codes[index]) + (asprs ? asprs_suffix(codes[index]) : ""),
+                     std::to_string(confusion.truly(index)), fmt::format("{:.3f}", confusion.iou(index)),
+                     share(confusion.truly(index)), share(confusion.given(index))});
   }
   return table;
 }

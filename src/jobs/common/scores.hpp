@@ -13,6 +13,7 @@ namespace terracut {
 struct Scores {
   const Confusion& confusion;
   std::span<const Code> codes;  ///< For each of the matrix's indices.
+  bool asprs = false;           ///< Whether the codes are those of the LAS standard, which have names.
 
   std::string headline() const;
   Table by_class() const;

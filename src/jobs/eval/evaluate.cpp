@@ -5,6 +5,7 @@
 #include "common/inputs.hpp"
 #include "common/labels.hpp"
 #include "common/scores.hpp"
+#include "common/unread_files.hpp"
 #include "eval/terrain_scores.hpp"
 #include "outputs/output_folder.hpp"
 #include "terracut/io/cloud_file.hpp"
@@ -126,6 +127,7 @@ class Evaluator {
       throw InputError("{}: its points are not those of the truth, in the same order", result_file.string());
     if (units) about_file(truth_file.path, [&] { terrain_.add_file(truth_file.relative, comparison, pictured); });
     tally_ = std::move(tally);
+    asprs_ = units && !options_.terrain;
 
     std::array<std::vector<cv::Vec3b>, 3> colours;
     for (std::size_t point = 0; pictured && point < truth.size(); ++point) {
@@ -142,7 +144,7 @@ class Evaluator {
     if (pictured) add_pictures(truth_file, pictures);
   }
 
-  Scores scores() const { return tally_.scores(); }
+  Scores scores() const { return {tally_.scores().confusion, tally_.scores().codes, asprs_}; }
   TerrainScores& terrain() { return terrain_; }
   const std::string& fields() const { return fields_; }
 
@@ -216,6 +218,7 @@ class Evaluator {
   ByName backdrops_;
   Tally tally_;
   std::string fields_;
+  bool asprs_ = false;
   std::vector<Picture> pictures_;
 };
 
@@ -224,6 +227,7 @@ class Evaluator {
 Summary evaluate(const EvaluateOptions& options, const Progress& progress) {
   const bool has_truth = !options.truth.empty();
   require(has_truth || !options.check_points.empty(), "eval needs --truth or --check-points");
+  if (has_truth) warn_of_unread_files({&options.truth, 1}, {}, progress);
   const std::vector<Input> truths =
       has_truth ? find_inputs({&options.truth, 1}, holds_labels, "label images or clouds") : std::vector<Input>();
   const Path results_path = fs::is_directory(options.result / "mask") ? options.result / "mask" : options.result;

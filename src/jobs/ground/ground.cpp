@@ -121,10 +121,12 @@ void GroundOptions::validate() const {
 
 Labeller ground_labeller_from(const json& settings) {
   const double resolution = settings.at("resolution_m");
-  return make_ground_labeller({.write = settings.at("write"),
-                               .terrain = {settings.at("kind"), resolution > 0 ? std::optional(resolution) : std::nullopt, settings.at("tile_m")},
-                               .units = units_from(settings.at("units")),
-                               .label_field = settings.at("label_field")});
+  return make_ground_labeller(
+      {.write = settings.at("write"),
+       .terrain = {settings.at("kind"), resolution > 0 ? std::optional(resolution) : std::nullopt,
+                   settings.at("tile_m")},
+       .units = units_from(settings.at("units")),
+       .label_field = settings.at("label_field")});
 }
 
 Summary ground(const GroundOptions& options, const Progress& progress) {

@@ -73,7 +73,11 @@ Command ground_command() {
   Options options = {
       {"inputs", &state->inputs, "PATH", "Clouds, or folders of them", kPositional},
       {"out", &state->out, "DIR", "The folder to write to", kRequired},
-      {.name = "write", .target = &state->write, .value_name = "KINDS", .help = "What to write", .allowed = ground_outputs()},
+      {.name = "write",
+       .target = &state->write,
+       .value_name = "KINDS",
+       .help = "What to write",
+       .allowed = ground_outputs()},
       {"label-field", &state->label_field, "NAME", "The field to write (the file's usual one)"},
       units_option(state->units),
       scheduler_option(*scheduler),
@@ -91,7 +95,7 @@ Command train_command() {
   Options options = {
       {"inputs", &state->inputs, "PATH", "Labelled clouds, images with --labels, or recordings", kPositional},
       {"out", &state->out, "FILE", "The model to write", kRequired},
-      {"labels", &state->labels, "DIR", "PNGs named as the images are, with 0 for unlabelled"},
+      {"labels", &state->labels, "DIR", "PNGs named as the images are, or labelled pieces of the clouds"},
   };
   append(options, options_of(*state));
   return {"train", "Learn a model from clouds, images or recordings", options,
@@ -107,7 +111,7 @@ Command classify_command() {
   auto scheduler = std::make_shared<std::string>();
   Options options = {
       {"inputs", &state->inputs, "PATH", "Clouds or images, or folders of them", kPositional},
-      {"model", &state->model, "FILE", "From train, or from run --save", kRequired},
+      {"model", &state->model, "FILE", "From train, or from run --save (the built-in ASPRS classes)"},
       {"out", &state->out, "DIR", "The folder to write to", kRequired},
       {"confidence", &state->confidence, "", "Add a confidence field, or write confidence/ for images"},
       {"colours", &state->colours, "", "Write colours/, with copies in class colours for viewing"},
@@ -120,10 +124,15 @@ Command classify_command() {
           {"label-field", &state->label_field, "NAME", "The field to write (the one that held the training labels)"},
           {"keep", &state->keep, "CODES", "Points with these codes keep them"},
           {"only", &state->only, "CODES", "Only points with these codes may change"},
+          {"forbid", &state->classifier.forbidden, "CODES", "Give no point these classes"},
+          {"remap", &state->remapped, "FROM:TO", "Write one class as another code"},
+          {"vegetation-bands", &state->vegetation_bands_m, "METRES",
+           "With no model: where low and medium vegetation end (0.5,1.5)"},
+          {"suggest", &state->suggested, "N", "Write suggested/, with this many areas of each cloud to label next"},
           units_option(state->units),
       });
   append(options, options_of(state->classifier));
-  return {"classify", "Label clouds or images with a model", options,
+  return {"classify", "Label clouds or images with a model, or with the built-in classes", options,
           [state, scheduler](const Common& common, const Extensions& extensions, const Progress& progress) {
             state->dispatch = dispatcher_for(*scheduler, extensions, progress);
             state->classifier.seed = common.seed;
@@ -143,9 +152,9 @@ Command eval_command() {
   add_group(
       options, kClouds,
       {{"result-field", &state->result_field, "NAME", "The field that classify wrote, if it is not --label-field"},
-{"terrain", &state->terrain, "", "Code 2 is ground: add the terrain error, as is always done for LAS"},
-{"check-points", &state->check_points, "FILE", "A table of surveyed x, y and z to check the terrain at"},
-units_option(state->units)});
+       {"terrain", &state->terrain, "", "Code 2 is ground: add the terrain error, as is always done for LAS"},
+       {"check-points", &state->check_points, "FILE", "A table of surveyed x, y and z to check the terrain at"},
+       units_option(state->units)});
   return {"eval", "Score a result against the truth", options,
           [state](const Common& /*common*/, const Extensions& /*extensions*/, const Progress& progress) {
             return evaluate(*state, progress);
@@ -180,7 +189,7 @@ Summary Command::start(const Extensions& extensions, const Progress& progress) {
 }
 
 std::vector<Command> make_commands() {
-  std::vector<Command> commands = {demo_command(),     run_command(), ground_command(),  train_command(),
+  std::vector<Command> commands = {demo_command(),     run_command(),  ground_command(), train_command(),
                                    classify_command(), eval_command(), info_command()};
   for (Command& command : commands) {
     Common& common = *command.common;

@@ -113,6 +113,8 @@ Options options_of(TrainOptions& train) {
       {
           units_option(train.units),
           {"features", &train.features, "NAMES", "Further fields to learn from"},
+          {"learn-unclassified", &train.learn_unclassified, "",
+           "Learn LAS code 1 as a class, even around a few labelled patches"},
           {.name = "ignore",
            .target = &training.ignored,
            .value_name = "NAMES",

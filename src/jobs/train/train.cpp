@@ -1,10 +1,16 @@
 #include "common/unread_files.hpp"
+#include "terracut/io/image_file.hpp"
 #include "terracut/jobs/commands.hpp"
 #include "train/train_kinds.hpp"
 
 namespace terracut {
 
 namespace {
+
+bool holds_only_clouds(const Path& labels) {
+  if (!std::filesystem::is_directory(labels)) return std::filesystem::exists(labels) && is_cloud_file(labels);
+  return list_files(labels, is_image_file, true).empty() && !list_files(labels, is_cloud_file, true).empty();
+}
 
 void refuse_options_for_other_data(TrainOptions options, bool labelled_images, bool recordings) {
   using namespace option_groups;
@@ -27,8 +33,8 @@ Path save_trained(const Model& model, const Path& out, const Failures& failures,
 Summary train(const TrainOptions& options, const Progress& progress) {
   require(!options.inputs.empty() && !options.out.empty(), "training needs inputs, and a file for the model");
   options.segmenter.validate();
-  const bool labelled_images = !options.labels.empty();
-  const bool recordings = !labelled_images && is_recording(options.inputs[0], options.layout);
+  const bool labelled_images = !options.labels.empty() && !holds_only_clouds(options.labels);
+  const bool recordings = options.labels.empty() && is_recording(options.inputs[0], options.layout);
   refuse_options_for_other_data(options, labelled_images, recordings);
   using Kind = ModelOutput::Kind;
   const Kind unless_labelled = recordings ? Kind::kSelfTaught : Kind::kClouds;

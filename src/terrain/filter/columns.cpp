@@ -59,7 +59,8 @@ bool is_paved_above(const Grid<PointColumn>& columns, int x, int y, const Terrai
   constexpr float kAboveM = 3;
   constexpr float kLevelM = 0.3F;
   const PointColumn& column = columns.at(x, y);
-  if (column.count == 0 || column.lowest[0].z < point.z + kAboveM || column.top > column.lowest[0].z + kLevelM) return false;
+  if (column.count == 0 || column.lowest[0].z < point.z + kAboveM || column.top > column.lowest[0].z + kLevelM)
+    return false;
   // The next column or the one after agrees, since in a sparse scan a lone leaf fills a column too.
   for (int next = x + 1; next < std::min(x + 3, columns.width); ++next) {
     if (columns.at(next, y).count > 0) return std::abs(columns.at(next, y).lowest[0].z - column.top) < kLevelM;
@@ -76,7 +77,9 @@ bool is_under_paving(const Grid<PointColumn>& columns, const TerrainPoint& point
   const int x = static_cast<int>(point.x);
   const int y = static_cast<int>(point.y);
   int paved = 0;
-  columns.around(x, y, kNearM, [&](const PointColumn&, int column, int row) { paved += is_paved_above(columns, column, row, point); });
+  columns.around(x, y, kNearM, [&](const PointColumn&, int column, int row) {
+    paved += is_paved_above(columns, column, row, point);
+  });
   if (paved == 0) return false;
   int beside = 0;
   paved = 0;

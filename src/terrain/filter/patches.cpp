@@ -7,9 +7,15 @@
 
 namespace terracut {
 
+void Patches::Box::extend(const TerrainPoint& point) {
+  low = {std::min(low.x, point.x), std::min(low.y, point.y), std::min(low.z, point.z)};
+  high = {std::max(high.x, point.x), std::max(high.y, point.y), std::max(high.z, point.z)};
+}
+
 Patches::Patches(const Candidates& candidates, std::span<const Graph::Edge> edges, Smoothness smoothness,
                  std::optional<int> block_offset_m)
-    : roots_(candidates.size()), patches_(candidates.size()) {
+    : patch_of_(candidates.size()) {
+  std::vector<int> roots(candidates.size());
   constexpr float kMostDropM = 4;
   const std::vector<TerrainPoint>& points = candidates.points;
   const auto block_of = [&](int at) {
@@ -17,10 +23,10 @@ Patches::Patches(const Candidates& candidates, std::span<const Graph::Edge> edge
                      (static_cast<int>(points[at].y) + *block_offset_m) / TerrainTile::kAlignmentM);
   };
   const auto root_of = [&](int at) {
-    while (roots_[at] != at) at = roots_[at] = roots_[roots_[at]];
+    while (roots[at] != at) at = roots[at] = roots[roots[at]];
     return at;
   };
-  std::iota(roots_.begin(), roots_.end(), 0);
+  std::iota(roots.begin(), roots.end(), 0);
   std::vector<Graph::Edge> steps;
   for (auto [low, high] : edges) {
     if (points[low].z > points[high].z) std::swap(low, high);
@@ -28,20 +34,28 @@ Patches::Patches(const Candidates& candidates, std::span<const Graph::Edge> edge
       steps.push_back({low, high});
     } else if (!block_offset_m || block_of(low) == block_of(high)) {
       const auto [first, second] = std::minmax({root_of(low), root_of(high)});
-      roots_[second] = first;
+      roots[second] = first;
     }
   }
-  for (int at = 0; at < candidates.size(); ++at) ++patches_[roots_[at] = root_of(at)].size;
+  // A root is the first candidate of its patch.
+  for (int at = 0; at < candidates.size(); ++at) {
+    const int root = root_of(at);
+    patch_of_[at] = root == at ? static_cast<int>(patches_.size()) : patch_of_[root];
+    Patch& patch = root == at ? patches_.emplace_back() : patches_[patch_of_[at]];
+    ++patch.size;
+    patch.own.extend(points[at]);
+  }
   for (const auto [low, high] : steps) {
-    if (roots_[low] == roots_[high]) continue;
-    ++patches_[roots_[low]].steps_up;
-    ++patches_[roots_[high]].steps_down;
-    patches_[roots_[high]].drop_m += std::min(kMostDropM, points[high].z - points[low].z);
+    if (patch_of_[low] == patch_of_[high]) continue;
+    ++patches_[patch_of_[low]].steps_up;
+    ++patches_[patch_of_[high]].steps_down;
+    patches_[patch_of_[high]].below.extend(points[low]);
+    patches_[patch_of_[high]].drop_m += std::min(kMostDropM, points[high].z - points[low].z);
   }
 }
 
 float* Patches::describe(int candidate, float* out) const {
-  const Patch& patch = patches_[roots_[candidate]];
+  const Patch& patch = patches_[patch_of_[candidate]];
   *out++ = rough_log2(patch.size);
   *out++ = (patch.steps_down - patch.steps_up) / (patch.steps_down + patch.steps_up + 1);
   *out++ = squash(patch.drop_m / (patch.steps_down + 1));
@@ -50,19 +64,24 @@ float* Patches::describe(int candidate, float* out) const {
 }
 
 bool Patches::is_floating(int candidate) const {
-  constexpr float kMostCandidates = 1500;
+  constexpr float kMostCandidates = 300;
+  constexpr float kMostRoofReliefM = 8;
   constexpr float kDownForEachUp = 10;
   constexpr float kLeastMeanDropM = 2.5F;
-  const Patch& patch = patches_[roots_[candidate]];
-  return patch.size < kMostCandidates && patch.steps_down > kDownForEachUp * patch.steps_up + 2 &&
+  const Patch& patch = patches_[patch_of_[candidate]];
+  const Box& own = patch.own;
+  const bool walled = patch.below.low.x < own.low.x && patch.below.low.y < own.low.y &&
+                      patch.below.high.x > own.high.x && patch.below.high.y > own.high.y;
+  const bool hall = walled && own.high.z - own.low.z < kMostRoofReliefM;
+  return (patch.size < kMostCandidates || hall) && patch.steps_down > kDownForEachUp * patch.steps_up &&
          patch.drop_m > kLeastMeanDropM * patch.steps_down;
 }
 
 std::vector<float> Patches::pool(std::span<const float> values) const {
-  std::vector<float> sums(values.size());
-  for (std::size_t at = 0; at < values.size(); ++at) sums[roots_[at]] += values[at];
+  std::vector<float> sums(patches_.size());
+  for (std::size_t at = 0; at < values.size(); ++at) sums[patch_of_[at]] += values[at];
   std::vector<float> means(values.size());
-  for (std::size_t at = 0; at < values.size(); ++at) means[at] = sums[roots_[at]] / patches_[roots_[at]].size;
+  for (std::size_t at = 0; at < values.size(); ++at) means[at] = sums[patch_of_[at]] / patches_[patch_of_[at]].size;
   return means;
 }
 

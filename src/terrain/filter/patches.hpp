@@ -24,25 +24,34 @@ class Patches {
  public:
   static constexpr int kFeatures = 4;
 
-  Patches(const Candidates& candidates, std::span<const Graph::Edge> edges, Smoothness smoothness, std::optional<int> block_offset_m);
+  Patches(const Candidates& candidates, std::span<const Graph::Edge> edges, Smoothness smoothness,
+          std::optional<int> block_offset_m);
 
   /// Its patch's size, and whether the steps around it lead up or down.
   float* describe(int candidate, float* out) const;
-  /// Whether its patch is small, and nearly every step around it leads down.
+  /// Whether nearly every step around its patch leads down, and the patch is small, or else flat and walled all round.
   bool is_floating(int candidate) const;
   /// For each candidate, the mean of the values in its patch.
   std::vector<float> pool(std::span<const float> values) const;
 
  private:
+  struct Box {
+    TerrainPoint low{HUGE_VALF, HUGE_VALF, HUGE_VALF};
+    TerrainPoint high{-HUGE_VALF, -HUGE_VALF, -HUGE_VALF};
+
+    void extend(const TerrainPoint& point);
+  };
   struct Patch {
     float size = 0;
     float steps_up = 0;
     float steps_down = 0;
     float drop_m = 0;
+    Box own;
+    Box below;  ///< Of the feet of its steps down.
   };
 
-  std::vector<int> roots_;
-  std::vector<Patch> patches_;  ///< At each root.
+  std::vector<int> patch_of_;  ///< For each candidate.
+  std::vector<Patch> patches_;
 };
 
 /// For each candidate, the least sum of excess rises on any path from a start, up to a limit. A roof takes a climb, and

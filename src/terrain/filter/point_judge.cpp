@@ -10,6 +10,8 @@ namespace {
 /// A point that is this far above or below the whole triangle under it is not ground.
 constexpr float kClearlyAboveM = 1.2F;
 constexpr float kClearlyBelowM = 1;
+/// A corner that is further away than this, up a hill, does not excuse a point that is high above its triangle.
+constexpr float kNearbyM = 6;
 /// Heights are counted in wide cells and thick storeys, to find the top of all that stands on the ground.
 constexpr int kWideCellM = 8;
 constexpr float kStoreyM = 4;
@@ -87,6 +89,7 @@ std::optional<PointKind> PointJudge::settle_or_describe(const TerrainPoint& poin
 
   float lowest = HUGE_VALF;
   float highest = -HUGE_VALF;
+  float lowest_nearby = HUGE_VALF;
   float furthest = 0;
   float least_rise = HUGE_VALF;
   std::pair nearest{HUGE_VALF, 0};
@@ -94,6 +97,7 @@ std::optional<PointKind> PointJudge::settle_or_describe(const TerrainPoint& poin
     const float rise = point.z - vertices[vertex].z;
     lowest = std::min(lowest, rise);
     highest = std::max(highest, rise);
+    if (squared_distance(point, vertices[vertex]) < kNearbyM * kNearbyM) lowest_nearby = std::min(lowest_nearby, rise);
     least_rise = std::min(least_rise, std::abs(rise));
     nearest = std::min(nearest, {squared_distance(point, vertices[vertex]), vertex});
   };
@@ -109,7 +113,7 @@ std::optional<PointKind> PointJudge::settle_or_describe(const TerrainPoint& poin
   layers_.around(static_cast<int>(point.x), static_cast<int>(point.y), 1, [&](const Layers& layers, int, int) {
     if (layers.vertex >= 0) meet(layers.vertex);
   });
-  if (lowest > kClearlyAboveM) return PointKind::kOther;
+  if (lowest > kClearlyAboveM || std::min(height, lowest_nearby) > 2 * kClearlyAboveM) return PointKind::kOther;
   if (highest < -kClearlyBelowM) return PointKind::kLowNoise;
 
   const Support::Vertex& vertex = ground_.vertices()[nearest.second];
