@@ -100,7 +100,7 @@ bool Triangulation::circle_holds(int edge, const Site& site) const {
            std::int64_t{corner.y - site.y} * (corner.y - site.y);
   };
   const __int128_t inside = lifted(a) * turn(site, b, c) + lifted(b) * turn(site, c, a) + lifted(c) * turn(site, a, b);
-  return inside != 0 ? inside > 0 : std::max(a, b) > std::max(c, site);
+  return inside != 0 ? inside > 0 : std::max(c, site) < std::max(a, b);
 }
 
 /// Returns a half-edge of the triangle that holds the site.
@@ -191,7 +191,7 @@ float Triangulation::height_at(float x, float y, const std::array<int, 3>& corne
   const auto [a, b, c] = corners;
   if (std::min({a, b, c}) != kOutside) {
     const auto rise = [&](int corner, int from, int to) {
-      return static_cast<float>(turn(sites_[from], sites_[to], site)) * (points_[corner].z - points_[a].z);
+      return static_cast<float>(turn(sites_[from], sites_[to], site)) * (points_[corner].z - points_[corners[0]].z);
     };
     return points_[a].z + (rise(b, c, a) + rise(c, a, b)) / static_cast<float>(turn(sites_[a], sites_[b], sites_[c]));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <map>
 
@@ -33,9 +34,9 @@ class Raster {
   /// Calls `visit(value)` for each cell of the window that is not NaN. Empty parts take no time.
   template <class Visit>
   void for_each_value(const Window& window, Visit visit) const {
-    for (const auto& [key, block] : blocks_) {
-      for_each_shared(key, window, [&](int column, int row, std::int64_t, std::int64_t) {
-        if (const float value = block.at(column, row); value == value) visit(value);
+    for (const auto& block : blocks_) {
+      for_each_shared(block.first, window, [&](int column, int row, std::int64_t, std::int64_t) {
+        if (const float value = block.second.at(column, row); !std::isnan(value)) visit(value);
       });
     }
   }

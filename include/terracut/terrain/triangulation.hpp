@@ -40,7 +40,8 @@ class Triangulation {
   struct Site {
     std::int32_t x;
     std::int32_t y;
-    auto operator<=>(const Site&) const = default;
+    bool operator==(const Site&) const = default;
+    bool operator<(const Site& other) const { return x != other.x ? x < other.x : y < other.y; }
   };
 
   static Site site_of(float x, float y);

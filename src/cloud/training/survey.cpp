@@ -118,6 +118,7 @@ bool is_airborne(const LabelledCloud& scan) {
     if (scan.cloud.usable(point)) ++columns[{std::floor(position[0] / kColumnM), std::floor(position[1] / kColumnM)}];
   }
   std::vector<double> counts;
+  counts.reserve(columns.size());
   for (const auto& [place, count] : columns) counts.push_back(count);
   std::ranges::sort(counts);
   return counts[counts.size() / 2] * static_cast<double>(counts.size()) >
