@@ -39,6 +39,7 @@ terracut_embed(src/io/model/asprs.model asprs_model.inc src/io/model/built_in_mo
 target_compile_definitions(terracut_jobs PUBLIC TERRACUT_VERSION="${PROJECT_VERSION}")
 target_include_directories(terracut_io SYSTEM PRIVATE ${PROJ_INCLUDE_DIR})
 set_source_files_properties(src/io/crs/proj.cpp PROPERTIES COMPILE_DEFINITIONS TERRACUT_PROJ_LIBRARY="${PROJ_RUNTIME_LIBRARY}")
+include(Weights)
 terracut_optional(io LASzip LASzip::LASzip)
 terracut_optional(learn osqp osqp::osqp)
 

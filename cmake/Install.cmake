@@ -18,5 +18,5 @@ configure_file(cmake/terracutConfig.cmake.in terracutConfig.cmake @ONLY)
 write_basic_package_version_file(terracutConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/terracutConfig.cmake ${PROJECT_BINARY_DIR}/terracutConfigVersion.cmake cmake/Dependencies.cmake
               cmake/PlainLibrary.cmake cmake/FindClp.cmake cmake/FindDeflate.cmake
-              cmake/FindLASzip.cmake cmake/FindOpenCVParts.cmake cmake/FindTurboJPEG.cmake
+              cmake/FindLASzip.cmake cmake/FindOpenCVParts.cmake cmake/FindTurboJPEG.cmake cmake/FindXNNPACK.cmake
         DESTINATION ${package_folder})

@@ -49,7 +49,7 @@ make_venv() {
 install_for_building() {
   install_system g++ cmake ninja-build ffmpeg coinor-libclp-dev libcli11-dev libeigen3-dev libfmt-dev libhwy-dev \
     liblzf-dev libnanoflann-dev libopencv-calib3d-dev libopencv-imgproc-dev libpng-dev libtbb-dev libtiff-dev libturbojpeg0-dev \
-    libdeflate-dev libproj-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
+    libdeflate-dev libproj-dev libpthreadpool-dev libxnnpack-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
   install_laszip
   install_optional
 }

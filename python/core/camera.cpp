@@ -1,8 +1,11 @@
+#include <opencv2/imgproc.hpp>
+
 #include "frames.hpp"
 #include "keywords.hpp"
-#include "terracut/camera/map/costmap.hpp"
+#include "published.hpp"
 #include "terracut/io/image_file.hpp"
 #include "terracut/jobs/model_output.hpp"
+#include "terracut/report/overlay.hpp"
 
 namespace terracut::python {
 namespace {
@@ -28,6 +31,7 @@ class Camera {
     threads_ = settings.threads;
     pipeline_ = std::make_unique<CameraPipeline>(options, std::move(model));
     pipeline_->sensor();
+    pipeline_->want({.around = true});
     if (!options.model.empty()) output_.continues(options.model);
   }
 
@@ -130,6 +134,16 @@ void bind_segmenter(nb::module_& module) {
                pipeline.autosave([&camera, path](const CameraModel& model) { camera.save_or_warn(path, model); });
              });
            })
+      .def("reconfigure",
+           [](Camera& camera, const nb::dict& keywords) {
+             CameraSettings settings;
+             settings.camera = camera.use([](CameraPipeline& pipeline) { return pipeline.options(); });
+             Options options = settings.options();
+             set_keywords(options, keywords);
+             camera.act([&](CameraPipeline& pipeline) {
+               pipeline.reconfigure(settings.camera.segmenter, settings.camera.map);
+             });
+           })
       .def("take_warnings", &Camera::take_warnings)
       .def("contents", contents_of)
       .def("keywords", settled_keywords)
@@ -172,12 +186,20 @@ nb::dict points_of(const Result& result) {
   return points;
 }
 
+nb::object overlay_of(const Result& result) {
+  require(!result.image.empty(), "only a result of process has an overlay");
+  cv::Mat picture = overlay(result.image, result.segmentation);
+  cv::cvtColor(picture, picture, cv::COLOR_BGR2RGB);
+  return array_of(picture);
+}
+
 void bind_results(nb::module_& module) {
   const auto image = [](cv::Mat1b Segmentation::*member) {
     return [member](const Result& result) { return array_of(result.segmentation.*member); };
   };
-  nb::class_<Result>(module, "Segmentation", "One frame's result. Images are on the pixel grid of its left image.")
-      .def_prop_ro("mask", image(&Segmentation::mask), "The best guess: 0 unknown, 1 ground, 2 not ground.")
+  nb::class_<Result> binding(module, "Segmentation",
+                             "One frame's result. Images are on the pixel grid of its left image.");
+  binding.def_prop_ro("mask", image(&Segmentation::mask), "The best guess: 0 unknown, 1 ground, 2 not ground.")
       .def_prop_ro("teacher", image(&Segmentation::teacher), "What geometry alone said.")
       .def_prop_ro("confidence", image(&Segmentation::confidence), "255 is surest.")
       .def_prop_ro(
@@ -193,31 +215,22 @@ void bind_results(nb::module_& module) {
       .def(
           "map",
           [](const Result& result) {
-            const GroundMap map = without_gil([&] { return make_map(result.segmentation, result.robot, result.map); });
+            const GroundMap map = without_gil([&] { return result.map(); });
             return std::pair(array_of(map.cells), map.resolution_m);
           },
           "The image that --write map saves, and the side of its cells in metres.")
       .def("points", points_of, "What --write cloud saves: positions, label, measured and confidence.")
-      .def(
-          "costmap",
-          [](const Result& result) {
-            return without_gil([&] { return make_costmap(result.segmentation, result.robot, result.map); });
-          },
-          "What the ROS node publishes.");
-
-  nb::class_<Costmap>(module, "Costmap")
-      .def(nb::init<>())
-      .def("unknown", &Costmap::unknown)
-      .def_ro("found_ground", &Costmap::found_ground)
-      .def_ro("resolution", &Costmap::resolution_m)
-      .def_prop_ro("lowest_y", &Costmap::lowest_y_m)
-      .def_prop_ro("occupancy", [](const Costmap& costmap) { return array_of(costmap.occupancy); })
-      .def_prop_ro("inferred_cost", [](const Costmap& costmap) { return array_of(costmap.inferred_cost); })
-      .def_prop_ro("ground", [](const Costmap& costmap) { return array_of<float>(costmap.ground); })
-      .def_prop_ro("obstacles", [](const Costmap& costmap) { return array_of<float>(costmap.obstacles); })
-      .def_prop_ro("camera_from_ground",
-                   [](const Costmap& costmap) { return array_of(cv::Mat(costmap.camera_from_ground.matrix)); })
-      .def_prop_ro("quaternion", [](const Costmap& costmap) { return array_of<double>(costmap.quaternion()); });
+      .def("overlay", overlay_of, "The picture that --write overlay saves, as RGB.")
+      .def_prop_ro("has_metres", [](const Result& result) { return result.segmentation.range.metric; })
+      .def_prop_ro("has_range",
+                   [](const Result& result) {
+                     const cv::Mat1f& disparity = result.segmentation.range.disparity;
+                     return !disparity.empty() && cv::countNonZero(disparity) > 0;
+                   })
+      .def_prop_ro(
+          "pose_complaint", [](const Result& result) { return result.pose_complaint; },
+          "Why the pose was of no use, or empty.");
+  bind_costmap(module, binding);
 }
 
 }  // namespace

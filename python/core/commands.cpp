@@ -18,6 +18,8 @@ auto in_python(Work work) -> decltype(work()) {
     const std::string message =
         nb::cast<std::string>(nb::str(error.value()).attr("encode")("utf-8", "replace").attr("decode")());
     if (error.matches(nb::module_::import_("terracut.errors").attr("InputError"))) throw InputError("{}", message);
+    if (error.matches(nb::module_::import_("terracut.errors").attr("MissingLibraryError")))
+      throw MissingLibrary("{}", message);
     if (error.matches(PyExc_OSError)) throw OutputError("{}", message);
     throw Error("{}", message);
   }
@@ -91,11 +93,13 @@ class BagSource : public FrameSource {
   std::size_t next_ = 0;
 };
 
-class BagSink : public ResultSink {
+class PythonSink : public ResultSink {
  public:
-  BagSink(nb::handle extensions, const Path& path) {
-    in_python([&] { writer_.object = extensions.attr("open_bag_writer")(path); });
+  /// `open` makes the Python object.
+  explicit PythonSink(const std::function<nb::object()>& open) {
+    in_python([&] { writer_.object = open(); });
   }
+
   void add(const std::string& frame, const CameraResult& result) override {
     in_python([&] { writer_.object.attr("add")(text_of(frame), CameraResult(result)); });
   }
@@ -133,7 +137,10 @@ Extensions extensions_of(nb::handle object) {
   return {[object](const Path& path, const RecordingOptions& options) {
             return std::make_unique<BagSource>(object, path, options);
           },
-          [object](const Path& path) { return std::make_unique<BagSink>(object, path); },
+          [object](const Path& path) {
+            return std::make_unique<PythonSink>([&] { return object.attr("open_bag_writer")(path); });
+          },
+          [object] { return std::make_unique<PythonSink>([&] { return object.attr("open_viewer")(); }); },
           [object](const std::string& scheduler, const Progress& progress) {
             return dispatcher_of(object, scheduler, progress);
           }};

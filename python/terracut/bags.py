@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from rosbags.highlevel import AnyReader
+from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
@@ -158,6 +159,23 @@ class BagReader:
         self.thread.shutdown()
 
 
+def qos_for(kind: str) -> Qos:
+    """What the node offers: reliable, and latched for grids, since Nav2 and RViz would not take them otherwise."""
+    durability = QosDurability.TRANSIENT_LOCAL if kind.endswith("OccupancyGrid") else QosDurability.VOLATILE
+    never = QosTime(0, 0)
+    return Qos(
+        QosHistory.KEEP_LAST,
+        10,
+        QosReliability.RELIABLE,
+        durability,
+        never,
+        never,
+        QosLiveliness.AUTOMATIC,
+        never,
+        False,
+    )
+
+
 class BagWriter:
     """Writes what the node would publish, as one MCAP file that appears whole or not at all."""
 
@@ -173,7 +191,8 @@ class BagWriter:
             **{f"/terracut/{name}": kind for name, kind in messages.TOPICS.items()},
         }
         self.connections = {
-            topic: self.bag.add_connection(topic, kind, typestore=self.types) for topic, kind in kinds.items()
+            topic: self.bag.add_connection(topic, kind, typestore=self.types, offered_qos_profiles=[qos_for(kind)])
+            for topic, kind in kinds.items()
         }
 
     def build(self, kind: str, fields: messages.Fields) -> Any:
@@ -190,12 +209,19 @@ class BagWriter:
         """Frames that have no times are a tenth of a second apart."""
         self.frames += 1
         time_ns, frame = self.source.headers[int(name)] if self.source else (self.frames * 10**8, "camera")
-        plan = result.costmap()
+        costmap = result.costmap()
+        ids = messages.FrameIds(frame, GROUND_FRAME, (self.source and self.source.world) or "odom")
+        images = {"mask": result.mask, "confidence": result.confidence, "overlay": result.overlay()}
         topics = {
-            **messages.image_topics(result.mask, result.confidence, time_ns, frame),
-            **messages.plan_fields(plan, time_ns, frame, GROUND_FRAME),
+            **{topic: messages.image_fields(pixels, time_ns, frame) for topic, pixels in images.items()},
+            **messages.map_topics(costmap, time_ns, ids),
+            **(messages.cloud_topics(costmap, time_ns, frame) if messages.can_drive(result, costmap) else {}),
         }
-        transforms = {"transforms": [messages.transform_fields(plan, time_ns, frame, GROUND_FRAME)]}
+        links = [messages.transform_fields(costmap.camera_from_ground, time_ns, frame, GROUND_FRAME)]
+        # A bag's own TF gives the camera a parent already.
+        if costmap.in_world and not (self.source and self.source.world):
+            links.append(messages.transform_fields(costmap.world_from_camera, time_ns, ids.world, frame))
+        transforms = {"transforms": links}
         for topic, fields in {
             "/tf": transforms,
             **{f"/terracut/{key}": value for key, value in topics.items()},

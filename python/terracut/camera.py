@@ -74,6 +74,7 @@ class Segmenter:
         clearance: float = 1.5,
         camera_height: float | None = None,
         camera_pitch: float | None = None,
+        upside_down: bool = False,
         body_mask: PathLike | NDArray[Any] | None = None,
         map_resolution: float | None = None,
         map_confidence: float = 0.85,
@@ -122,6 +123,8 @@ class Segmenter:
         )
         result = self._native.process(frame)
         self._pass_on_warnings()
+        if result.pose_complaint:
+            warn(result.pose_complaint)
         return result
 
     def predict(self, image: ArrayLike, *, features: ArrayLike | None = None) -> Segmentation:

@@ -16,6 +16,7 @@ from terracut.options import PathLike, shows_options_of
 
 if TYPE_CHECKING:
     from terracut.bags import BagReader, BagWriter
+    from terracut.viewer import Viewer
 
 Paths = PathLike | Iterable[PathLike]
 OnProgress = Callable[[str, int, int], None] | None
@@ -37,6 +38,11 @@ class Extensions:
         from terracut.bags import BagWriter
 
         return BagWriter(path, self.reader)
+
+    def open_viewer(self) -> Viewer:
+        from terracut.viewer import Viewer
+
+        return Viewer()
 
     def dispatch(
         self,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from terracut import _core
 from terracut.arrays import Picture, RawFrame
 from terracut.errors import InputError
-from terracut.transforms import Matrix
+from terracut.transforms import Matrix, matrix_of
 
 Fields = dict[str, Any]
 
@@ -31,6 +31,8 @@ FLOAT_FIELDS = {7: "f4", 8: "f8"}
 TOPICS = {
     "mask": "sensor_msgs/msg/Image",
     "confidence": "sensor_msgs/msg/Image",
+    "overlay": "sensor_msgs/msg/Image",
+    "height": "sensor_msgs/msg/Image",
     "ground": "sensor_msgs/msg/PointCloud2",
     "obstacles": "sensor_msgs/msg/PointCloud2",
     "map": "nav_msgs/msg/OccupancyGrid",
@@ -117,15 +119,16 @@ def raw_frame(image: Any, partner: Any, role: str, time_ns: int, pose: Matrix | 
     return frame._replace(right=decode(partner)) if role == "right" else frame._replace(depth=decode(partner)[0])
 
 
-def image_fields(pixels: NDArray[np.uint8]) -> Fields:
-    height, width = pixels.shape
+def image_fields(pixels: NDArray[Any], time_ns: int, frame: str) -> Fields:
+    """For grey, RGB or floats."""
     return {
-        "height": height,
-        "width": width,
-        "encoding": "mono8",
+        "header": header(time_ns, frame),
+        "height": pixels.shape[0],
+        "width": pixels.shape[1],
+        "encoding": "32FC1" if pixels.dtype == np.float32 else "rgb8" if pixels.ndim == 3 else "mono8",
         "is_bigendian": 0,
-        "step": width,
-        "data": pixels.ravel(),
+        "step": pixels[0].nbytes,
+        "data": pixels.ravel().view(np.uint8),
     }
 
 
@@ -143,47 +146,55 @@ def cloud_fields(points: NDArray[np.float32]) -> Fields:
     }
 
 
-def pose_fields(position: NDArray[Any], quaternion: NDArray[Any]) -> tuple[Fields, Fields]:
-    return dict(zip("xyz", map(float, position), strict=True)), dict(zip("xyzw", map(float, quaternion), strict=True))
+def pose_fields(numbers: NDArray[Any]) -> tuple[Fields, Fields]:
+    values = list(map(float, numbers))
+    return dict(zip("xyz", values[:3], strict=True)), dict(zip("xyzw", values[3:], strict=True))
 
 
-def plan_fields(plan: _core.Costmap, time_ns: int, camera_frame: str, ground_frame: str) -> dict[str, Fields]:
-    """By topic. Without a `ground_frame`, the grids are placed in the camera's. Lost ground gives no clouds."""
-    corner, turn = np.array([0, plan.lowest_y, 0]), np.array([0, 0, 0, 1])
-    if not ground_frame:
-        corner, turn = plan.camera_from_ground[:3, :3] @ corner + plan.camera_from_ground[:3, 3], plan.quaternion
-    position, orientation = pose_fields(corner, turn)
-    stamped = header(time_ns, ground_frame or camera_frame)
-    height, width = plan.occupancy.shape
-    layout = {
-        "map_load_time": stamped["stamp"],
-        "resolution": plan.resolution,
-        "width": width,
-        "height": height,
-        "origin": {"position": position, "orientation": orientation},
-    }
-    grids = {"map": plan.occupancy, "inferred_cost": plan.inferred_cost}
-    clouds = {"ground": plan.ground, "obstacles": plan.obstacles} if plan.found_ground else {}
+def transform_fields(numbers: NDArray[Any], time_ns: int, parent: str, child: str) -> Fields:
+    translation, rotation = pose_fields(numbers)
     return {
-        **{topic: {"header": stamped, "info": layout, "data": cells.ravel()} for topic, cells in grids.items()},
-        **{
-            topic: {"header": header(time_ns, camera_frame), **cloud_fields(points)} for topic, points in clouds.items()
-        },
-    }
-
-
-def image_topics(mask: NDArray[np.uint8], confidence: NDArray[np.uint8], time_ns: int, frame: str) -> dict[str, Fields]:
-    return {
-        topic: {"header": header(time_ns, frame), **image_fields(pixels)}
-        for topic, pixels in (("mask", mask), ("confidence", confidence))
-    }
-
-
-def transform_fields(plan: _core.Costmap, time_ns: int, camera_frame: str, ground_frame: str) -> Fields:
-    """A TransformStamped, with the ground as a child of the camera."""
-    translation, rotation = pose_fields(plan.camera_from_ground[:3, 3], plan.quaternion)
-    return {
-        "header": header(time_ns, camera_frame),
-        "child_frame_id": ground_frame,
+        "header": header(time_ns, parent),
+        "child_frame_id": child,
         "transform": {"translation": translation, "rotation": rotation},
     }
+
+
+class FrameIds(NamedTuple):
+    camera: str
+    ground: str
+    """Empty places grids in the camera's frame, unless they are in the world."""
+    world: str
+
+
+def map_topics(costmap: _core.Costmap, time_ns: int, ids: FrameIds) -> dict[str, Fields]:
+    """The grids, and the heights of their cells."""
+    frame = ids.world if costmap.in_world else ids.ground
+    corner = np.array([*costmap.origin, 0, 0, 0, 0, 1])
+    if not frame:
+        place = costmap.camera_from_ground
+        corner = np.array([*(matrix_of(place) @ [*corner[:3], 1])[:3], *place[3:]])
+    position, orientation = pose_fields(corner)
+    stamped = header(time_ns, frame or ids.camera)
+    layout = {
+        "map_load_time": stamped["stamp"],
+        "resolution": costmap.resolution,
+        "width": costmap.costs.shape[1],
+        "height": costmap.costs.shape[0],
+        "origin": {"position": position, "orientation": orientation},
+    }
+    grids = {"map": costmap.costs, "inferred_cost": costmap.inferred_costs}
+    return {
+        **{topic: {"header": stamped, "info": layout, "data": cells.ravel()} for topic, cells in grids.items()},
+        "height": image_fields(costmap.heights, time_ns, frame or ids.camera),
+    }
+
+
+def cloud_topics(costmap: _core.Costmap, time_ns: int, frame: str) -> dict[str, Fields]:
+    clouds = {"ground": costmap.ground, "obstacles": costmap.obstacles}
+    return {topic: {"header": header(time_ns, frame), **cloud_fields(points)} for topic, points in clouds.items()}
+
+
+def can_drive(result: _core.Segmentation, costmap: _core.Costmap) -> bool:
+    """Whether it sees ground, or sees something else and remembers the ground. Otherwise the clouds must stop."""
+    return result.camera_height is not None or (costmap.in_world and result.has_range)

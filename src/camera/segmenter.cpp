@@ -43,41 +43,117 @@ void add_verdict(Verdict verdict, const Observation& observation, const Teacher&
   result.range = observation.range;
   result.time_s = observation.time_s;
   result.pose = observation.pose;
+  if (!result.verdict.voids.empty() && cv::countNonZero(result.verdict.voids) > 0) {
+    const cv::Mat1b voids = observation.image.to_full_size(result.verdict.voids);
+    result.mask.setTo(kUnknown, voids);
+    result.confidence.setTo(0, voids);
+  }
   if (!teacher.has_the_last_word()) return;
   result.teacher.copyTo(result.mask, result.teacher);
   result.confidence.setTo(255, result.teacher);
 }
 
-void hide_body(const cv::Mat1b& body, cv::Mat image) {
-  if (body.empty() || image.empty()) return;
-  cv::Mat1b sized;
-  cv::resize(body != 0, sized, image.size(), 0, 0, cv::INTER_AREA);
-  image.setTo(0, sized);
+cv::Mat1b turned_over(const cv::Mat1b& image) {
+  cv::Mat1b turned;
+  if (!image.empty()) cv::flip(image, turned, -1);
+  return turned;
 }
 
-void to_users_grid(const Rectifier* rectifier, const cv::Mat1b& body, Segmentation& result) {
-  const cv::Mat1b hidden = rectifier != nullptr ? rectifier->to_rectified(body) : body;
+/// The body mask on the grid that the work is done on.
+cv::Mat1b rectified_body(const cv::Mat1b& body, const Observation& observation) {
+  const cv::Mat1b rectified = observation.rectifier ? observation.rectifier->to_rectified(body) : body;
+  return observation.turned_over ? turned_over(rectified) : rectified;
+}
+
+cv::Matx33d rectified_from_raw(const Observation& observation) {
+  const cv::Matx33d rectifying =
+      observation.rectifier ? observation.rectifier->rectified_from_raw() : cv::Matx33d::eye();
+  return observation.turned_over ? cv::Matx33d::diag({-1, -1, 1}) * rectifying : rectifying;
+}
+
+/// Drops the range of the robot's own body, and of what lies outside a raw image.
+void hide_what_is_no_scene(const cv::Mat1b& body, Observation& observation) {
+  RangeImage& range = observation.range;
+  if (range.disparity.empty() || (body.empty() && !observation.rectifier)) return;
+  range.hidden = cv::Mat1b::zeros(range.disparity.size());
+  if (observation.rectifier) {
+    // A pixel with no range is outside if a distant point there would be.
+    cv::Mat1f probe;
+    cv::max(range.disparity, 1e-3, probe);
+    if (observation.turned_over) cv::flip(probe, probe, -1);
+    observation.rectifier->hide_unseen(probe, range.step);
+    range.hidden = observation.turned_over ? turned_over(probe == 0) : cv::Mat1b(probe == 0);
+  }
+  if (!body.empty()) {
+    cv::Mat1b sized;
+    cv::resize(rectified_body(body, observation) != 0, sized, range.disparity.size(), 0, 0, cv::INTER_AREA);
+    range.hidden |= sized;
+  }
+  range.disparity.setTo(0, range.hidden);
+  if (!range.known.empty()) range.known.setTo(kUnknown, range.hidden);
+}
+
+void to_users_grid(const Observation& observation, const cv::Mat1b& body, Segmentation& result) {
+  const cv::Mat1b hidden = rectified_body(body, observation);
   result.rectified_mask = result.mask;
   result.rectified_confidence = result.confidence;
-  if (rectifier != nullptr) result.rectified_from_raw = rectifier->rectified_from_raw();
+  result.rectified_from_raw = rectified_from_raw(observation);
   for (cv::Mat1b* output : {&result.mask, &result.teacher, &result.confidence}) {
     if (!hidden.empty()) output->setTo(0, hidden);
-    if (rectifier != nullptr) *output = rectifier->to_raw(*output);
-    if (rectifier != nullptr && !body.empty()) output->setTo(0, body);
+    if (observation.turned_over) *output = turned_over(*output);
+    if (observation.rectifier) *output = observation.rectifier->to_raw(*output);
+    if (observation.rectifier && !body.empty()) output->setTo(0, body);
   }
 }
 
-/// Without a stated height, the last one seen by the same camera keeps a table top or the foot of a cliff from
-/// being taken for the ground.
-Mounting mounting_for(const RangeImage& range, const std::optional<GroundFix>& last, Mounting stated) {
-  if (!range.metric) stated.height_m.reset();
-  const bool same_camera = last && last->rig.size == range.rig.size && last->rig.fx == range.rig.fx &&
-                           last->rig.baseline_m == range.rig.baseline_m;
-  if (!stated.height_m && same_camera) stated.height_m = last->camera_height();
+std::optional<cv::Vec3d> gravity_of(const std::optional<Pose>& pose, const cv::Matx33d& rectified_from_raw) {
+  if (!pose || !pose->z_is_up) return std::nullopt;
+  return rectified_from_raw * (pose->world_from_camera.rotation().t() * cv::Vec3d(0, 0, -1));
+}
+
+/// Within about 45 degrees, so that a pose in other axes than the optical frame's does not pass for it.
+bool is_upside_down(const Frame& frame, const Mounting& mounting) {
+  const std::optional<cv::Vec3d> down = gravity_of(frame.pose, cv::Matx33d::eye());
+  return mounting.upside_down || (down && (*down)[1] < -0.3 && -(*down)[1] > std::abs((*down)[0]));
+}
+
+/// Gravity gives the pitch of a camera that looks down more steeply than is usual.
+Mounting mounting_of(const Observation& observation, Mounting stated) {
+  constexpr double kSteepDegrees = 45;
+  const std::optional<cv::Vec3d> down = gravity_of(observation.pose, rectified_from_raw(observation));
+  const double pitch = down ? std::asin(std::clamp((*down)[2], -1.0, 1.0)) * 180 / CV_PI : 0;
+  if (!stated.pitch_down_degrees && pitch > kSteepDegrees && pitch < 75) stated.pitch_down_degrees = pitch;
   return stated;
 }
 
+/// The row of nodes from which features are needed: a little above the horizon, where distant obstacles are learned.
+/// It goes by the frame alone, so that frames can be observed in any order.
+int first_row_that_matters(const Observation& observation, const Mounting& stated) {
+  constexpr double kAboveHorizonRadians = 0.07;
+  // Each size of image needs a network of its own, so the row moves in steps.
+  constexpr int kRowStep = 8;
+  const RangeImage& range = observation.range;
+  if (range.disparity.empty()) return 0;
+  const std::optional<GroundFix> ground =
+      GroundFinder(range, {.pitch_down_degrees = mounting_of(observation, stated).pitch_down_degrees})
+          .find({}, Random(0));
+  if (!ground) return 0;
+  const GroundPlane& plane = ground->plane;
+  const double horizon = -std::max(plane.at(0, 0), plane.at(range.rig.size.width, 0)) / plane.per_y;
+  const double row = (horizon - kAboveHorizonRadians * range.rig.fy) / 2;
+  return static_cast<int>(std::clamp(row, 0.0, observation.image.coarse.rows / 2.0)) / kRowStep * kRowStep;
+}
+
 }  // namespace
+
+std::optional<cv::Vec3d> Segmentation::gravity() const { return gravity_of(pose, rectified_from_raw); }
+
+cv::Affine3d Segmentation::camera_from_ground() const {
+  if (!verdict.footing) return {cv::Matx33d(0, -1, 0, 0, 0, -1, 1, 0, 0), {}};
+  const GroundSurface plane(verdict.footing->plane);
+  const cv::Matx33d turn = rectified_from_raw.t() * plane.camera_from_ground();
+  return {turn, turn * cv::Vec3d(0, 0, -plane.camera_height())};
+}
 
 void SegmenterOptions::validate() const {
   require(max_range_m.value_or(1) > 0, "--max-range must be above 0 metres");
@@ -99,6 +175,14 @@ Segmenter::Segmenter(CameraModel model, const SegmenterOptions& options) : model
 
 Segmenter::~Segmenter() = default;
 
+void Segmenter::reconfigure(const SegmenterOptions& options) {
+  options.validate();
+  options.check_applies_to(model_.preset);
+  model_ = model();
+  options_ = options;
+  stages_ = std::make_unique<Stages>(model_, options_);
+}
+
 Observation Segmenter::observe(const Frame& frame) const {
   const cv::Mat1b& body = options_.robot.body;
   frame.validate();
@@ -107,17 +191,24 @@ Observation Segmenter::observe(const Frame& frame) const {
                      frame.left.rows);
   }
   const std::shared_ptr<const Rectifier> rectifier = rectifier_for(frame);
-  const Frame ideal = rectifier ? rectifier->rectify(frame) : frame;
-  Observation observation{
-      .image = WorkingImage::of(ideal.left), .rectifier = rectifier, .time_s = frame.time_s, .pose = frame.pose};
+  Observation observation{.rectifier = rectifier,
+                          .turned_over = is_upside_down(frame, options_.robot.mounting),
+                          .time_s = frame.time_s,
+                          .pose = frame.pose};
+  Frame ideal = rectifier ? rectifier->rectify(frame) : frame;
+  if (observation.turned_over) ideal = ideal.turned_over();
+  observation.image = WorkingImage::of(ideal.left);
   observation.image.features = features_at_nodes(frame.features, frame.left.size(), observation.image, rectifier.get());
+  if (observation.turned_over && !frame.features.empty())
+    cv::flip(observation.image.features, observation.image.features, -1);
   observation.range = measure_range(ideal, observation.image, options_.max_range_m);
-  if (rectifier) rectifier->hide_unseen(observation.range.disparity, observation.image.step);
-  hide_body(rectifier ? rectifier->to_rectified(body) : body, observation.range.disparity);
-  observation.appearance = std::make_shared<Appearance>(stages_->features.appearance_of(observation.image));
+  hide_what_is_no_scene(body, observation);
+  const int first_row =
+      stages_->features.is_pretrained() ? first_row_that_matters(observation, options_.robot.mounting) : 0;
+  observation.appearance = std::make_shared<Appearance>(stages_->features.appearance_of(observation.image, first_row));
   if (stages_->student->learns_from_afar() && !options_.frozen && !observation.range.disparity.empty())
     observation.appearance_from_afar =
-        std::make_shared<Appearance>(stages_->features.appearance_of(observation.image.from_afar()));
+        std::make_shared<Appearance>(stages_->features.appearance_of(observation.image.from_afar(), first_row / 2));
   return observation;
 }
 
@@ -126,10 +217,8 @@ Segmentation Segmenter::process(const Observation& observation) {
   settle_features(observation.image.features);
   const Random random(model_.seed, model_.frames++);
 
-  const std::optional<GroundFix> ground = locate(observation.range, model_.ground, random);
-  if (ground) model_.ground = ground;
-  Verdict verdict = ground ? stages_->teacher->judge(observation.range, *ground)
-                           : Verdict{cv::Mat1b::zeros(observation.image.fine.size())};
+  Verdict verdict = judge(observation, random, model_);
+  const bool ground = verdict.surface.has_value();
 
   // Range that shows no ground means a covered lens or a wall, whatever it looks like.
   const bool lost = !ground && !observation.range.disparity.empty();
@@ -141,7 +230,7 @@ Segmentation Segmenter::process(const Observation& observation) {
   Segmentation result = lost ? painted({}, view.image, model_.codes) : guess(view, random);
   result.accuracy = accuracy;
   add_verdict(std::move(verdict), observation, *stages_->teacher, result);
-  to_users_grid(observation.rectifier.get(), options_.robot.body, result);
+  to_users_grid(observation, options_.robot.body, result);
   return result;
 }
 
@@ -160,11 +249,11 @@ std::vector<double> Segmenter::train(std::size_t count, const TrainingFrames& fr
     const std::optional<TrainingFrame> frame = frames(index);
     if (!frame) return std::nullopt;
     require(frame->labels.empty() == model_.self_taught, "a model learns from range or from labels, not from both");
-    const RangeImage& range = frame->observation.range;
-    const std::optional<GroundFix> ground = grounds[index] = locate(range, std::nullopt, Random(model_.seed, index));
+    CameraModel alone;
+    const Verdict verdict = judge(frame->observation, Random(model_.seed, index), alone);
+    const std::optional<GroundFix> ground = grounds[index] = alone.ground;
     if (model_.self_taught && !ground) return std::nullopt;
-    View view =
-        view_of(frame->observation, ground, ground ? stages_->teacher->judge(range, *ground).codes : frame->labels);
+    View view = view_of(frame->observation, ground, ground ? verdict.codes : frame->labels);
     const std::lock_guard lock(mutex);
     count_taught(*stages_->student, view, model_);
     return view;
@@ -185,9 +274,19 @@ CameraModel Segmenter::model() const {
   return model;
 }
 
-std::optional<GroundFix> Segmenter::locate(const RangeImage& range, const std::optional<GroundFix>& last,
-                                           Random random) const {
-  return find_ground(range, last, mounting_for(range, last, options_.robot.mounting), random);
+Verdict Segmenter::judge(const Observation& observation, Random random, CameraModel& model) const {
+  const RangeImage& range = observation.range;
+  const Robot& robot = options_.robot;
+  const auto [in_view, footing] =
+      locate_ground(range, model.ground, mounting_of(observation, robot.mounting), robot.step_m, random, model.seat);
+  Verdict verdict =
+      in_view ? stages_->teacher->judge(range, *in_view) : Verdict{cv::Mat1b::zeros(observation.image.fine.size())};
+  if (in_view) model.ground = in_view;
+  if (in_view && range.source == RangeSource::kDepth) verdict.codes.setTo(kObstacle, range.known);
+  model.depth_reach_m = std::max(model.depth_reach_m, farthest_depth_m(range));
+  verdict.footing = footing;
+  if (footing) verdict.voids = find_voids(range, *footing, model.depth_reach_m);
+  return verdict;
 }
 
 std::shared_ptr<const Rectifier> Segmenter::rectifier_for(const Frame& frame) const {

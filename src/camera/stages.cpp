@@ -1,5 +1,6 @@
 #include "stages.hpp"
 
+#include "features/mobilenet.hpp"
 #include "terracut/base/error.hpp"
 
 namespace terracut {
@@ -10,6 +11,7 @@ const std::vector<std::string>& settle_feature_groups(CameraModel& model) {
   std::vector<std::string>& groups = model.feature_groups;
   const bool published = model.preset != Preset::kDefault;
   if (groups.empty() && published) groups = {kColourBins};
+  if (groups.empty() && has_mobilenet()) groups = {model.self_taught ? kTexture : kSurroundings, kPretrainedName};
   if (groups.empty() && model.self_taught) groups = {kSideways, kTexture};
   if (groups.empty()) groups = {kSurroundings};
   require(std::ranges::count(groups, kColourBins) == (published ? std::ssize(groups) : 0),

@@ -77,10 +77,10 @@ void Page::legend(std::span<const std::pair<std::string, cv::Vec3b>> entries) {
   html_ += "</p>\n";
 }
 
-void Page::chart(std::span<const Curve> curves, std::string_view x_label) {
+void Page::chart(std::span<const Curve> curves, std::string_view x_label, double top) {
   const cv::Rect2d plot(45, 10, 690, 240);
   double last = 1;
-  double lowest = 0.9;
+  double lowest = top - 0.1;
   for (const Curve& curve : curves) {
     for (const cv::Point2d& point : curve.points) {
       last = std::max(last, point.x);
@@ -88,11 +88,11 @@ void Page::chart(std::span<const Curve> curves, std::string_view x_label) {
     }
   }
   const auto x_of = [&](double x) { return plot.x + plot.width * x / last; };
-  const auto y_of = [&](double y) { return plot.y + plot.height * (1 - y) / (1 - lowest); };
+  const auto y_of = [&](double y) { return plot.y + plot.height * (top - y) / (top - lowest); };
 
   html_ += "<svg viewBox=\"0 0 760 295\">";
   for (int tick = 0; tick <= 5; ++tick) {
-    const double y = lowest + (1 - lowest) * tick / 5;
+    const double y = lowest + (top - lowest) * tick / 5;
     const double x = std::round(last * tick / 5);
     html_ += fmt::format(R"(<path d="M{} {:.1f}h{}" stroke="#ddd"/><text x="5" y="{:.1f}">{:.2f}</text>)", plot.x,
                          y_of(y), plot.width, y_of(y) + 4, y);

@@ -34,17 +34,42 @@ Segmenter make_segmenter(const CameraOptions& options, CameraModel model) {
 
 CameraPipeline::CameraPipeline(CameraOptions options, std::optional<CameraModel> model)
     : options_(completed(std::move(options))),
-      segmenter_(make_segmenter(options_, model ? std::move(*model) : first_model(options_))) {}
+      segmenter_(make_segmenter(options_, model ? std::move(*model) : first_model(options_))),
+      mapper_(options_.segmenter.robot, options_.map) {}
+
+void CameraPipeline::want(const Wanted& wanted) {
+  wanted_ = wanted;
+  mapper_ = Mapper(options_.segmenter.robot, options_.map);
+  if (wanted.site) mapper_.keep_site();
+}
+
+void CameraPipeline::reconfigure(const SegmenterOptions& segmenter, const MapOptions& map) {
+  map.validate();
+  segmenter_.reconfigure(segmenter);
+  mapper_.reconfigure(segmenter.robot, map);
+  options_.segmenter = segmenter;
+  options_.map = map;
+}
 
 Sensor& CameraPipeline::sensor() { return sensor_ ? *sensor_ : sensor_.emplace(options_.sensor); }
 
 CameraResult CameraPipeline::process(const RawFrame& raw) {
   sensor().check(raw);
-  return process(observe(sensor().frame_of(raw)));
+  const Frame frame = sensor().frame_of(raw);
+  CameraResult result = process(observe(frame));
+  result.image = frame.left.clone();
+  return result;
 }
 
 CameraResult CameraPipeline::process(const Observation& observation) {
   CameraResult result{segmenter_.process(observation), options_.segmenter.robot, options_.map};
+  const bool mapped = wanted_.ahead || wanted_.around || wanted_.site;
+  if (mapped && observation.pose && observation.range.metric) {
+    mapper_.add(result.segmentation);
+    if (wanted_.ahead) result.remembered = mapper_.ahead();
+    if (wanted_.around) result.around = mapper_.around();
+    result.pose_complaint = mapper_.pose_check().complaint();
+  }
   save_if_due();
   return result;
 }

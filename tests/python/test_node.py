@@ -1,6 +1,6 @@
 """The node, built by colcon and run in a process of its own, with real publishers and subscribers on loopback.
 
-No wheel of tf2_ros exists, so a stand-in for its broadcaster publishes each transform on a plain topic.
+No wheel of tf2_ros exists, so a stand-in publishes each transform on a plain topic, and knows of none.
 """
 
 import array
@@ -14,7 +14,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 import terracut
-from support import ROOT
+from support import ROOT, pixels
 from test_camera import floor_and_wall
 
 PROFILE = """<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
@@ -30,6 +30,12 @@ TF_STAND_IN = """from geometry_msgs.msg import TransformStamped
 class TransformBroadcaster:
     def __init__(self, node):
         self.sendTransform = node.create_publisher(TransformStamped, "/transforms", 10).publish
+class TransformException(Exception): pass
+class TransformListener:
+    def __init__(self, buffer, node): pass
+class Buffer:
+    def can_transform(self, *_): return False
+    def lookup_transform(self, *_): raise TransformException
 """
 
 
@@ -37,7 +43,7 @@ class Robot:
     def __init__(self, rclpy):
         from diagnostic_msgs.msg import DiagnosticArray
         from geometry_msgs.msg import TransformStamped
-        from nav_msgs.msg import OccupancyGrid
+        from nav_msgs.msg import OccupancyGrid, Odometry
         from rosgraph_msgs.msg import Clock
         from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
@@ -46,6 +52,7 @@ class Robot:
         kinds = {
             "mask": Image,
             "confidence": Image,
+            "overlay": Image,
             "ground": PointCloud2,
             "obstacles": PointCloud2,
             "map": OccupancyGrid,
@@ -58,7 +65,15 @@ class Robot:
         }
         for topic, kind in topics.items():
             self.node.create_subscription(kind, topic, self.heard[topic.rsplit("/", 1)[1]].append, 10)
-        sent = {"image": Image, "depth": Image, "camera_info": CameraInfo, "clock": Clock}
+        sent = {
+            "image": Image,
+            "depth": Image,
+            "camera_info": CameraInfo,
+            "clock": Clock,
+            "right": Image,
+            "right_camera_info": CameraInfo,
+            "odom": Odometry,
+        }
         self.publishers = {topic: self.node.create_publisher(kind, topic, 10) for topic, kind in sent.items()}
 
     def send(self, topic, **fields):
@@ -66,7 +81,7 @@ class Robot:
         if topic == "clock":
             message.clock.sec = self.seconds
         else:
-            message.header.stamp.sec, message.header.frame_id = self.seconds, "optical"
+            message.header.stamp.sec, message.header.frame_id = self.seconds, "odom" if topic == "odom" else "optical"
         self.publishers[topic].publish(message)
 
     def show(self, image, depth):
@@ -79,14 +94,14 @@ class Robot:
             distortion_model="plumb_bob",
             k=[200.0, 0.0, 160.0, 0.0, 200.0, 80.0, 0.0, 0.0, 1.0],
         )
-        for topic, pixels, encoding in (("image", image, "mono8"), ("depth", (1000 * depth).astype("u2"), "16UC1")):
+        for topic, values, encoding in (("image", image, "mono8"), ("depth", (1000 * depth).astype("u2"), "16UC1")):
             self.send(
                 topic,
                 height=240,
                 width=320,
                 encoding=encoding,
-                step=pixels.strides[0],
-                data=array.array("B", pixels.tobytes()),
+                step=values.strides[0],
+                data=array.array("B", values.tobytes()),
             )
 
     def until(self, holds, act=lambda: None):
@@ -123,7 +138,7 @@ class Robot:
 
 
 @pytest.fixture
-def robot(tmp_path, monkeypatch):
+def robot(tmp_path, monkeypatch, request):
     (tmp_path / "loopback.xml").write_text(PROFILE)
     (tmp_path / "tf2_ros.py").write_text(TF_STAND_IN)
     settings = {
@@ -139,6 +154,7 @@ def robot(tmp_path, monkeypatch):
     assert (installed / "share" / "terracut_ros" / "launch" / "terracut.launch.py").exists()
     paths = [tmp_path, *installed.glob("lib/python*/site-packages"), os.environ.get("PYTHONPATH", "")]
     parameters = ["-p", "use_sim_time:=true", "-p", f"model_file:={tmp_path / 'ground.model'}", "-p", "step:=0.05"]
+    parameters += [word for setting in getattr(request, "param", ()) for word in ("-p", setting)]
     process = subprocess.Popen(
         [installed / "lib" / "terracut_ros" / "node", "--ros-args", *parameters],
         env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, paths))},
@@ -184,7 +200,7 @@ def test_the_node_publishes_what_it_sees_and_unknown_when_it_is_blind(robot, tmp
 
     assert [(at(grid, *place), at(cost, *place)) for place in ((2, 0), (5, -1), (5, 3), (0.5, 0))] == [
         (0, -1),
-        (0, 20),
+        (20, 20),
         (-1, -1),
         (-1, -1),
     ]
@@ -209,3 +225,54 @@ def test_the_node_publishes_what_it_sees_and_unknown_when_it_is_blind(robot, tmp
     process.send_signal(signal.SIGINT)
     assert process.wait(30) == 0
     assert terracut.info(tmp_path / "ground.model")["frames"] > saved
+
+
+@pytest.mark.parametrize("robot", [("right:=right", "odometry:=odom", "clear_at_start:=1.0")], indirect=True)
+def test_with_stereo_and_odometry_the_map_remembers_and_parameters_change(robot, recording):
+    from geometry_msgs.msg import Point, Pose, PoseWithCovariance, Quaternion
+    from rcl_interfaces.srv import SetParameters
+    from rclpy.parameter import Parameter
+
+    robot, _ = robot
+
+    def show(frame):
+        robot.seconds += 1
+        robot.send("clock")
+        # The demo's camera looks 5 degrees down, along x.
+        turn = Quaternion(x=-0.52133, y=0.52133, z=-0.47771, w=0.47771)
+        place = Pose(position=Point(x=100 + 0.8 * frame, y=50.0, z=1.3), orientation=turn)
+        robot.send("odom", child_frame_id="optical", pose=PoseWithCovariance(pose=place))
+        for side, info, topic, shift in (
+            ("left", "camera_info", "image", 0),
+            ("right", "right_camera_info", "right", -126),
+        ):
+            lens = np.array([[420, 0, 319.5, shift], [0, 420, 179.5, 0], [0, 0, 1, 0.0]])
+            robot.send(info, width=640, height=360, k=lens[:, :3].ravel(), p=lens.ravel())
+            grey = pixels(recording / side / f"{frame:06}.png")[..., 1]
+            robot.send(topic, height=360, width=640, encoding="mono8", step=640, data=array.array("B", grey.tobytes()))
+
+    def cost_at(x, y):
+        grid = robot.latest("map")[0]
+        origin, size = grid.info.origin.position, grid.info.resolution
+        return np.reshape(grid.data, (600, 600))[int((y - origin.y) / size), int((x - origin.x) / size)]
+
+    for frame in range(4):
+        robot.until(
+            lambda: robot.latest("map", "overlay", "ground") and robot.latest("map")[0].header.frame_id == "odom",
+            lambda frame=frame: show(frame),
+        )
+    assert robot.latest("overlay")[0].encoding == "rgb8"
+    # Assumed at the start, never seen, remembered in the blind zone, and in view.
+    assert [cost_at(x, 50) for x in (100.3, 101.5, 103.5, 107)] == [20, -1, 0, 0]
+
+    client = robot.node.create_client(SetParameters, "/terracut/set_parameters")
+    assert client.wait_for_service(30)
+    time.sleep(0.3)
+    changes = [
+        Parameter(name, value=value).to_parameter_msg() for name, value in (("slope", -1.0), ("map_resolution", 0.2))
+    ]
+    answer = client.call_async(SetParameters.Request(parameters=changes))
+    robot.until(answer.done)
+    refused, taken = answer.result().results
+    assert (refused.successful, refused.reason.split()[0], taken.successful) == (False, "slope", True)
+    robot.until(lambda: robot.latest("map") and robot.latest("map")[0].info.resolution > 0.15, lambda: show(3))

@@ -4,7 +4,7 @@
 
 #include "terracut/base/preset.hpp"
 #include "terracut/camera/sensor/frame.hpp"
-#include "terracut/camera/teacher/ground_plane.hpp"
+#include "terracut/camera/teacher/footing.hpp"
 #include "terracut/learn/histogram.hpp"
 #include "terracut/learn/learner.hpp"
 #include "terracut/learn/replay.hpp"
@@ -41,6 +41,9 @@ struct CameraModel {
   std::vector<std::uint64_t> taught;
   /// Where the ground was last seen.
   std::optional<GroundFix> ground;
+  std::optional<CameraSeat> seat;
+  /// The farthest that its depth camera has measured.
+  double depth_reach_m = 0;
 
   /// The scale of the user's own features, if it takes any.
   Standardiser features;

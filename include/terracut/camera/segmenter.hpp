@@ -34,6 +34,7 @@ struct Observation {
   RangeImage range;
   std::shared_ptr<const Appearance> appearance, appearance_from_afar;
   std::shared_ptr<const Rectifier> rectifier;  ///< Null if the frame needed none.
+  bool turned_over = false;  ///< Whether the camera is upside down, so that its image was turned after rectifying.
   std::optional<double> time_s;
   std::optional<Pose> pose;
 };
@@ -52,6 +53,11 @@ struct Segmentation {
   std::optional<double> accuracy;
   std::optional<double> time_s;
   std::optional<Pose> pose;
+
+  /// Straight down, in the rectified camera's frame, if the pose knows that.
+  std::optional<cv::Vec3d> gravity() const;
+  /// The raw camera's optical frame from that of the footing, with x forward, y left and z up from under the camera.
+  cv::Affine3d camera_from_ground() const;
 };
 
 /// An image to train on. It has either `labels`, on the left image's grid with 0 for unlabelled, or range.
@@ -86,6 +92,8 @@ class Segmenter {
   /// Throws InputError unless the frames hold at least two classes.
   std::vector<double> train(std::size_t count, const TrainingFrames& frames, const Progress& progress = {});
 
+  /// What was learned stays. Throws ArgumentError, and then changes nothing.
+  void reconfigure(const SegmenterOptions& options);
   void set_learning(bool learning) { options_.frozen = !learning; }
   bool learning() const { return !options_.frozen; }
 
@@ -93,7 +101,8 @@ class Segmenter {
   CameraModel model() const;
 
  private:
-  std::optional<GroundFix> locate(const RangeImage& range, const std::optional<GroundFix>& last, Random random) const;
+  /// Also updates what the model knows of the camera.
+  Verdict judge(const Observation& observation, Random random, CameraModel& model) const;
   std::shared_ptr<const Rectifier> rectifier_for(const Frame& frame) const;
   /// The first frame of a new model settles whether it takes features, and their scale.
   void settle_features(const cv::Mat& features);

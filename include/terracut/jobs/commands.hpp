@@ -12,6 +12,7 @@ namespace terracut {
 struct Extensions {
   decltype(RecordingOptions::open_bag) open_bag;
   decltype(RunOptions::open_bag_writer) open_bag_writer;
+  decltype(RunOptions::open_viewer) open_viewer;
   std::function<Dispatcher(const std::string& scheduler, const Progress&)> dispatcher_for;
 };
 

@@ -29,6 +29,9 @@ struct RunOptions {
   CameraOptions camera;
   /// For the kind "bag", which the Python package can write.
   std::function<std::unique_ptr<ResultSink>(const Path&)> open_bag_writer;
+  /// Shows each frame as it comes, which the Python package can.
+  bool view = false;
+  std::function<std::unique_ptr<ResultSink>()> open_viewer;
   /// Passes over the recording. Outputs come from the last.
   int epochs = 1;
 

@@ -24,8 +24,8 @@ class Page {
   /// Large pictures are shrunk.
   void picture(const cv::Mat3b& picture, std::string_view caption);
   void legend(std::span<const std::pair<std::string, cv::Vec3b>> entries);
-  /// For values from 0 to 1.
-  void chart(std::span<const Curve> curves, std::string_view x_label);
+  /// For values from 0 to `top`.
+  void chart(std::span<const Curve> curves, std::string_view x_label, double top = 1);
 
   std::string html() const { return html_ + "</body></html>\n"; }
 

@@ -1,4 +1,5 @@
-# Nav2's local costmap, fed by terracut. Merge it into your Nav2 parameters, with your own frames and footprint.
+# Nav2 settings for driving on terracut's map. Merge them into your own, with your frames and footprint.
+# The node must have poses, so that its map is in odom. docs/ros.md says what has been checked, and what has not.
 local_costmap:
   local_costmap:
     ros__parameters:
@@ -12,45 +13,38 @@ local_costmap:
       height: 20
       resolution: 0.05
       track_unknown_space: true  # Otherwise all that was never seen is free.
-      trinary_costmap: false  # Otherwise all that was inferred is free, obstacles too.
+      trinary_costmap: false  # Otherwise all that is not lethal is free, inferred obstacles too.
       lethal_cost_threshold: 100
-      # The inferred layer overwrites whatever comes before it, so it must be first.
-      plugins: [inferred_layer, measured_layer, inflation_layer]
-
-      inferred_layer:
+      # The map's layer overwrites whatever comes before it, so it must be first.
+      plugins: [terracut_layer, heartbeat_layer, inflation_layer]
+      terracut_layer:
         plugin: nav2_costmap_2d::StaticLayer
-        map_topic: /terracut/inferred_cost
+        map_topic: /terracut/map
         map_subscribe_transient_local: true
-
-      measured_layer:
+      # A static layer never goes stale. This one marks nothing, and makes the costmap stale when the node is blind or dead.
+      heartbeat_layer:
         plugin: nav2_costmap_2d::ObstacleLayer
         combination_method: 1  # The higher cost wins.
-        # The node has left out what hangs above the robot. Marks lie on the ground, which may slope away.
-        min_obstacle_height: -100.0
-        max_obstacle_height: 100.0
-        observation_sources: obstacles ground
-        obstacles:
+        footprint_clearing_enabled: true  # The ground under the robot is then not unknown.
+        observation_sources: heartbeat
+        heartbeat:
           topic: /terracut/obstacles
           data_type: PointCloud2
-          marking: true
+          marking: true  # Only a source that marks or clears is checked for its age.
           clearing: false
-          min_obstacle_height: -100.0
-          max_obstacle_height: 100.0
-          obstacle_min_range: 0.0
-          obstacle_max_range: 10.0
-          expected_update_rate: 1.0  # Seconds. The clouds stop when the node is blind, and Nav2 then stops the robot.
-        ground:
-          topic: /terracut/ground
-          data_type: PointCloud2
-          marking: false
-          clearing: true
-          min_obstacle_height: -100.0
-          max_obstacle_height: 100.0
-          # Rays pass over the camera's blind zone, and must not clear it. This must reach the nearest ground in view.
-          raytrace_min_range: 2.0
-          raytrace_max_range: 10.0
-
+          obstacle_max_range: 0.0
+          expected_update_rate: 0.5  # Seconds.
       inflation_layer:
         plugin: nav2_costmap_2d::InflationLayer
         inflation_radius: 0.55
         cost_scaling_factor: 3.0
+
+controller_server:
+  ros__parameters:
+    costmap_update_timeout: 0.3  # Jazzy gives up on a stale costmap after this. Humble lacks it.
+
+# On a stale costmap, Humble's controller waits and publishes nothing, which leaves the last speed in force.
+# The smoother then commands a stop. The base must take its cmd_vel from the smoother.
+velocity_smoother:
+  ros__parameters:
+    velocity_timeout: 0.3

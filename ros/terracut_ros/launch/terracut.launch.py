@@ -5,7 +5,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
-TOPICS = ("image", "camera_info", "depth", "right", "right_camera_info")
+TOPICS = ("image", "camera_info", "depth", "right", "right_camera_info", "depth_camera_info", "lidar", "odometry")
 DEFAULTS = {**dict.fromkeys(TOPICS, ""), "model_file": "", "params_file": "", "use_sim_time": "false"}
 
 

@@ -50,13 +50,19 @@ class Publishers:
             )
             self.ground_frame = ""
 
-    def publish(self, images: dict[str, messages.Fields], plan: _core.Costmap, time_ns: int, camera_frame: str) -> None:
+    def is_wanted(self, topic: str) -> bool:
+        return bool(self.topics[topic].get_subscription_count())
+
+    def place_ground(self, costmap: _core.Costmap, time_ns: int, camera_frame: str) -> None:
         if self.ground_frame and camera_frame:
-            self.broadcaster.sendTransform(
-                fill(TransformStamped(), messages.transform_fields(plan, time_ns, camera_frame, self.ground_frame))
-            )
-        for topic, fields in {**images, **messages.plan_fields(plan, time_ns, camera_frame, self.ground_frame)}.items():
-            self.topics[topic].publish(fill(self.kinds[topic](), fields))
+            fields = messages.transform_fields(costmap.camera_from_ground, time_ns, camera_frame, self.ground_frame)
+            self.broadcaster.sendTransform(fill(TransformStamped(), fields))
+
+    def publish(self, topics: dict[str, messages.Fields]) -> None:
+        for topic, fields in topics.items():
+            # Grids are latched for subscribers that come later.
+            if self.kinds[topic] is OccupancyGrid or self.is_wanted(topic):
+                self.topics[topic].publish(fill(self.kinds[topic](), fields))
 
     def report(self, trouble: str, values: dict[str, object]) -> None:
         status = DiagnosticStatus(

@@ -2,19 +2,26 @@
 
 #include <algorithm>
 
+#include "features/mobilenet.hpp"
 #include "terracut/base/error.hpp"
 
 namespace terracut {
 
 FeatureSet::FeatureSet(std::span<const std::string> names) {
-  const std::array known = {&kColourBinGroup, &kSidewaysGroup, &kTextureGroup, &kSurroundingsGroup};
+  const std::array known = {&kColourBinGroup, &kSidewaysGroup, &kTextureGroup, &kSurroundingsGroup, &kPretrainedGroup};
   require(names.size() <= known.size(), "the model names a group of features twice");
   for (const std::string& name : names) {
     const auto* group = std::ranges::find(known, name, &FeatureGroup::name);
     require(group != known.end(), "the model uses the features '{}', which this release lacks: update terracut", name);
     groups_.push_back(*group);
   }
+  if (is_pretrained() && !has_mobilenet())
+    throw MissingLibrary(
+        "the model uses pretrained features, and this build has no weights for them: build it again with XNNPACK, and "
+        "with a network connection or TERRACUT_WEIGHTS");
 }
+
+bool FeatureSet::is_pretrained() const { return std::ranges::count(groups_, &kPretrainedGroup) > 0; }
 
 int FeatureSet::dimension() const {
   int sum = 0;
@@ -22,8 +29,8 @@ int FeatureSet::dimension() const {
   return sum;
 }
 
-Appearance FeatureSet::appearance_of(const WorkingImage& image) const {
-  Appearance appearance{.dimension = dimension()};
+Appearance FeatureSet::appearance_of(const WorkingImage& image, int first_row) const {
+  Appearance appearance{.dimension = dimension(), .first_row = is_pretrained() ? first_row : 0};
   int levels = 0;
   for (const FeatureGroup* group : groups_) levels = std::max(levels, group->texture_levels);
   if (levels > 0) appearance.texture = std::make_shared<TexturePyramid>(image.fine, levels);

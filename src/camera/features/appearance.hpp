@@ -24,6 +24,8 @@ struct Appearance {
   std::shared_ptr<const TexturePyramid> texture;
   std::vector<std::shared_ptr<const FeatureMap>> maps;
   int dimension = 0;
+  /// Nodes above this row are too high up to matter, and costly features leave them out.
+  int first_row = 0;
 
   float* describe(cv::Point node, const cv::Vec3f& ray, float* out) const {
     for (const auto& map : maps) out = map->describe(node, ray, out);
@@ -42,16 +44,19 @@ struct FeatureGroup {
   void (*vary)(float* features, bool obstacle, Random&) = nullptr;
 };
 
-extern const FeatureGroup kColourBinGroup, kSidewaysGroup, kTextureGroup, kSurroundingsGroup;
+extern const FeatureGroup kColourBinGroup, kSidewaysGroup, kTextureGroup, kSurroundingsGroup, kPretrainedGroup;
+/// The first stages of MobileNetV3-Large, at strides 4, 8 and 16.
+inline constexpr const char* kPretrainedName = "mobilenet";
 
 /// The stage that turns an image into features. Any number of threads may use it at once.
 class FeatureSet {
  public:
-  /// Throws ArgumentError for a group that this release lacks.
+  /// Throws ArgumentError for a group that this release lacks, and MissingLibrary for one that this build does.
   explicit FeatureSet(std::span<const std::string> names);
 
   int dimension() const;
-  Appearance appearance_of(const WorkingImage& image) const;
+  Appearance appearance_of(const WorkingImage& image, int first_row = 0) const;
+  bool is_pretrained() const;
   void vary(float* features, bool obstacle, Random& random) const;
 
  private:

@@ -27,9 +27,9 @@ class TexturePyramid {
   /// The grid of some nodes, each with the `dimension` features that `describe` writes.
   Scene scene_of(cv::Rect nodes, int dimension, const std::function<void(cv::Point, float*)>& describe) const;
 
- private:
   Features edge_features(cv::Rect nodes) const;
 
+ private:
   std::vector<cv::Mat_<Values>> levels_;
 };
 

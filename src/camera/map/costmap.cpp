@@ -1,36 +1,50 @@
 #include "terracut/camera/map/costmap.hpp"
 
-#include <opencv2/core.hpp>
-
 namespace terracut {
+namespace {
 
-std::vector<double> Costmap::quaternion() const {
-  const cv::Vec3d turn = camera_from_ground.rvec();
-  const double half = cv::norm(turn) / 2;
-  const cv::Vec3d axis = cv::normalize(turn) * std::sin(half);
-  return {axis[0], axis[1], axis[2], std::cos(half)};
+/// From 0 to 1: how near the ground around a cell comes to the robot's limits.
+double hardship_at(const GroundMap& map, cv::Point cell, const Robot& robot) {
+  // Slope is taken over about a small robot's width, in which noise averages out.
+  constexpr double kHalfSpanM = 0.2;
+  // Ground within this share of the limits costs nothing, so that noise does not bend a path.
+  constexpr double kEasyShare = 0.4;
+  const int reach = std::max(1, cvRound(kHalfSpanM / map.resolution_m));
+  if (!cv::Rect(reach, reach, map.cells.cols - 2 * reach, map.cells.rows - 2 * reach).contains(cell)) return 0;
+  cv::Vec2d rise;
+  double bump = 0;
+  for (const cv::Point step : {cv::Point(reach, 0), cv::Point(0, reach)}) {
+    const double before = map.heights_m(cell - step);
+    const double after = map.heights_m(cell + step);
+    if (std::isnan(before + after)) continue;
+    rise[step.x == 0] = after - before;
+    bump = std::max(bump, std::abs(map.heights_m(cell) - (before + after) / 2));
+  }
+  const double slope = cv::norm(rise) / (2 * reach * map.resolution_m);
+  const double share = std::max(slope / std::tan(robot.slope_degrees * CV_PI / 180), bump / robot.step_m);
+  return std::clamp((share - kEasyShare) / (1 - kEasyShare), 0.0, 1.0);
 }
 
-Costmap make_costmap(const Segmentation& segmentation, const Robot& robot, const MapOptions& options) {
-  const GroundMap map = make_map(segmentation, robot, options);
-  Costmap costmap{.found_ground = segmentation.verdict.surface.has_value(), .resolution_m = map.resolution_m};
-  if (!costmap.found_ground) return costmap;
-  const GroundSurface& surface = *segmentation.verdict.surface;
-  const cv::Matx33d turn = segmentation.rectified_from_raw.t() * surface.camera_from_ground();
-  costmap.camera_from_ground = {turn, turn * cv::Vec3d(0, 0, -surface.camera_height())};
+}  // namespace
 
-  for (int row = 0; row < GroundMap::kCells; ++row) {
-    for (int column = 0; column < GroundMap::kCells; ++column) {
-      const cv::Point cell(column, GroundMap::kCells - 1 - row);
-      if (map.cells(cell) == GroundMap::kUnseen) continue;
-      const bool free = map.cells(cell) == GroundMap::kFree;
-      costmap.occupancy(row, column) = free ? Costmap::kFree : Costmap::kOccupied;
-      if (map.evidence(cell) == GroundMap::kInferred)
-        costmap.inferred_cost(row, column) = free ? Costmap::kInferredGround : Costmap::kInferredObstacle;
-      if (map.evidence(cell) != GroundMap::kMeasured) continue;
-      cv::Vec3f point = map.middle_of(cell);
-      point[2] = surface.height_under(point);
-      (free ? costmap.ground : costmap.obstacles).emplace_back(costmap.camera_from_ground * cv::Vec3d(point));
+Costmap Costmap::of(const GroundMap& map, const Robot& robot) {
+  Costmap costmap{map.resolution_m, map.origin_m, Grid(map.cells.size(), kUnseen), Grid(map.cells.size(), kUnseen)};
+  for (int row = 0; row < map.cells.rows; ++row) {
+    for (int column = 0; column < map.cells.cols; ++column) {
+      const cv::Point cell(column, map.cells.rows - 1 - row);
+      const auto state = static_cast<CellState>(map.states(cell));
+      std::int8_t& cost = costmap.costs(row, column);
+      if (state == CellState::kUnknown) continue;
+      if (state < CellState::kGround) {
+        cost = costmap.inferred_costs(row, column) =
+            state == CellState::kInferredGround ? kInferredGround : kInferredObstacle;
+        continue;
+      }
+      const bool free = state == CellState::kGround;
+      cost =
+          static_cast<std::int8_t>(free ? cvRound(int{kHardestGround} * hardship_at(map, cell, robot)) : int{kLethal});
+      const cv::Point2d middle = map.middle_of(cell);
+      (free ? costmap.ground : costmap.obstacles).emplace_back(cv::Vec3d(middle.x, middle.y, map.heights_m(cell)));
     }
   }
   return costmap;

@@ -57,6 +57,23 @@ cv::Affine3d pose_between(const cv::Affine3d& from, const cv::Affine3d& to, doub
   return from * cv::Affine3d(change.rvec() * share, change.translation() * share);
 }
 
+Frame Frame::turned_over() const {
+  const cv::Affine3d half_turn(cv::Matx33d::diag({-1, -1, 1}));
+  Frame turned = *this;
+  for (cv::Mat* image : {&turned.left, &turned.right, &turned.depth_m, &turned.disparity}) {
+    cv::Mat flipped;
+    if (!image->empty()) cv::flip(*image, flipped, -1);
+    *image = flipped;
+  }
+  if (turned.rig) {
+    turned.rig->cx = left.cols - 1 - turned.rig->cx;
+    turned.rig->cy = left.rows - 1 - turned.rig->cy;
+  }
+  if (turned.sweep) turned.sweep->camera_from_lidar = half_turn * turned.sweep->camera_from_lidar;
+  turned.right_is_on_the_left = !right_is_on_the_left;
+  return turned;
+}
+
 void Frame::validate() const {
   if (left.dims > 2 || std::min(left.cols, left.rows) < kMinImageSide ||
       std::max(left.cols, left.rows) > kMaxImageSide || left.total() > kMaxImagePixels) {

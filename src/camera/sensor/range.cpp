@@ -1,9 +1,10 @@
 #include "terracut/camera/sensor/range.hpp"
 
 #include <algorithm>
-#include <opencv2/calib3d.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "sensor/stereo.hpp"
+#include "sensor/sweep_range.hpp"
 #include "terracut/base/error.hpp"
 #include "terracut/camera/sensor/rectifier.hpp"
 
@@ -15,41 +16,10 @@ constexpr double kGuessedFocalPerWidth = 0.7;
 /// With this baseline, a depth camera's noise in disparity is about a stereo matcher's.
 constexpr double kNominalBaselineM = 0.2;
 
-/// Where a row has no contrast there is nothing to match, and the matcher only carries its neighbours across.
-cv::Mat1b find_blank(const cv::Mat& grey) {
-  cv::Mat contrast;
-  cv::morphologyEx(grey, contrast, cv::MORPH_GRADIENT, cv::Mat1b::ones(1, 9));
-  cv::dilate(contrast, contrast, cv::Mat1b::ones(5, 1));
-  return contrast <= 2;
-}
-
-cv::Mat1f match_stereo(const cv::Mat3b& left, const cv::Mat3b& right) {
-  constexpr int kBlock = 5;
-  const int disparities = std::max(48, (left.cols / 10 + 15) / 16 * 16);
-  // The matcher gives up on as many columns as it has disparities, so it gets that many spare ones.
-  const auto prepared = [&](const cv::Mat3b& image) {
-    cv::Mat grey;
-    cv::cvtColor(image, grey, cv::COLOR_BGR2GRAY);
-    cv::copyMakeBorder(grey, grey, 0, 0, disparities, 0, cv::BORDER_REPLICATE);
-    return grey;
-  };
-  const cv::Mat grey = prepared(left);
-  cv::Mat sixteenths;
-  cv::StereoSGBM::create(0, disparities, kBlock, 8 * kBlock * kBlock, 32 * kBlock * kBlock, 1, 31, 10, 60, 1,
-                         cv::StereoSGBM::MODE_SGBM_3WAY)
-      ->compute(grey, prepared(right), sixteenths);
-  sixteenths.setTo(0, find_blank(grey));
-
-  cv::Mat1f disparity(left.size());
-  for (int y = 0; y < disparity.rows; ++y) {
-    const std::int16_t* found = sixteenths.ptr<std::int16_t>(y) + disparities;
-    for (int x = 0; x < disparity.cols; ++x) {
-      const bool seen_by_both = found[x] > 0 && found[x] <= 16 * (x - kBlock / 2);
-      disparity(y, x) = seen_by_both ? static_cast<float>(found[x]) / 16 : 0;
-    }
-  }
-  return disparity;
-}
+/// A matcher's errors are alike over whole patches, so they show less between neighbours than they are. These are what
+/// real roads and lawns have, in fine pixels, as matched and after refining on a sharper image.
+constexpr float kMatchedNoisePx = 0.17F;
+constexpr float kRefinedNoisePx = 0.11F;
 
 /// Takes the middle sample of each fine pixel, since a mean across an edge would be a point in mid-air.
 template <class ToDisparity>
@@ -94,11 +64,49 @@ void check_scale(const RangeImage& range) {
       too_near > too_far ? "small" : "large");
 }
 
+/// ROS gives minus infinity for what is too close to measure.
+cv::Mat1b too_close_in(const cv::Mat1f& depth_m, const WorkingImage& image) {
+  cv::Mat1b codes = cv::Mat1b::zeros(image.fine.size());
+  for (int y = 0; y < codes.rows; ++y) {
+    const float* row = depth_m[std::min(y * image.step + image.step / 2, depth_m.rows - 1)];
+    for (int x = 0; x < codes.cols; ++x)
+      codes(y, x) =
+          row[std::min(x * image.step + image.step / 2, depth_m.cols - 1)] == -HUGE_VALF ? kObstacle : kUnknown;
+  }
+  return codes;
+}
+
+void measure_stereo(const Frame& frame, const WorkingImage& image, RangeImage& range) {
+  // With less focal length times baseline than this, in fine pixels, ground a few metres away has only a few pixels of
+  // disparity, and needs the sharper image to be of use.
+  constexpr double kAmpleFocalBaseline = 30;
+  const WorkingImage right = WorkingImage::of(frame.right);
+  const int disparities = disparities_for(image.fine.cols, range.rig.fx, range.rig.baseline_m);
+  const bool sharp = range.metric && range.depth_at(1) < kAmpleFocalBaseline;
+  // Upside down, the second camera is on the left. In a mirror it is on the right again.
+  const auto facing = [&](const cv::Mat& picture) {
+    cv::Mat mirrored;
+    if (frame.right_is_on_the_left) cv::flip(picture, mirrored, 1);
+    return frame.right_is_on_the_left ? mirrored : picture;
+  };
+  const auto grey = [&](const WorkingImage& side) {
+    cv::Mat1b result;
+    cv::cvtColor(facing(side.sharp), result, cv::COLOR_BGR2GRAY);
+    return result;
+  };
+  cv::Mat1f disparity = match_stereo(facing(image.fine), facing(right.fine), disparities);
+  if (sharp) disparity = refined(disparity, grey(image), grey(right));
+  range.disparity = facing(disparity);
+  range.least_noise_px = sharp ? kRefinedNoisePx : kMatchedNoisePx;
+  range.nearest_m = range.metric ? range.depth_at(disparities - 1) : 0;
+}
+
 double share_matched(const Frame& frame) {
   const std::shared_ptr<const Rectifier> rectifier = Rectifier::of(frame, nullptr);
   const Frame ideal = rectifier ? rectifier->rectify(frame) : frame;
   const WorkingImage image = WorkingImage::of(ideal.left);
-  cv::Mat1f disparity = match_stereo(image.fine, WorkingImage::of(ideal.right).fine);
+  cv::Mat1f disparity =
+      match_stereo(image.fine, WorkingImage::of(ideal.right).fine, disparities_for(image.fine.cols, 0, 0));
   cv::Mat1f seen(disparity.size(), 1e-3F);
   if (rectifier) {
     for (cv::Mat1f* values : {&disparity, &seen}) rectifier->hide_unseen(*values, image.step);
@@ -132,17 +140,26 @@ RangeImage measure_range(const Frame& frame, const WorkingImage& image, std::opt
     range.rig.baseline_m = std::max(range.rig.baseline_m, kNominalBaselineM);
     range.disparity = sample(frame.depth_m, image, [&](float depth) { return range.depth_at(depth); });
     check_scale(range);
+    range.source = RangeSource::kDepth;
+    range.known = too_close_in(frame.depth_m, image);
   } else if (!frame.disparity.empty()) {
     const double offset = frame.rig ? disparity_offset(*frame.rig) : 0;
     range.disparity = sample(frame.disparity, image, [&](float pixels) { return (pixels + offset) / image.step; });
+    range.least_noise_px = kMatchedNoisePx;
   } else if (!frame.right.empty()) {
-    range.disparity = match_stereo(image.fine, WorkingImage::of(frame.right).fine);
+    measure_stereo(frame, image, range);
+  } else if (frame.sweep) {
+    if (!frame.rig) throw InputError("a lidar's points need the camera's calibration: give --calib or --intrinsics");
+    range.metric = true;
+    range.rig.baseline_m = kNominalBaselineM;
+    draw_sweep(*frame.sweep, range);
   }
   if (!range.metric) range.rig.baseline_m = 1;
 
   if (max_range_m && !range.disparity.empty()) {
     if (!range.metric) throw InputError("a range limit in metres needs a calibration with a baseline: give --calib");
     cv::threshold(range.disparity, range.disparity, range.depth_at(*max_range_m), 0, cv::THRESH_TOZERO);
+    range.limit_m = *max_range_m;
   }
   return range;
 }

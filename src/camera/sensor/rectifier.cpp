@@ -130,7 +130,8 @@ Frame Rectifier::rectify(const Frame& frame) const {
           .right = right_.whole.empty() ? cv::Mat()
                                         : remapped(frame.right, right_.whole, right_.fraction, cv::BORDER_REPLICATE),
           .depth_m = remapped(frame.depth_m, left_.whole, {}, cv::BORDER_CONSTANT),
-          .rig = rig_};
+          .rig = rig_,
+          .sweep = frame.sweep};
 }
 
 cv::Mat1b Rectifier::to_rectified(const cv::Mat1b& image) const {

@@ -24,9 +24,14 @@ WorkingImage WorkingImage::of(const cv::Mat& image) {
   cv::Mat shrunk;
   cv::copyMakeBorder(image, shrunk, 0, missing(image.rows), 0, missing(image.cols),
                      cv::BORDER_REPLICATE | cv::BORDER_ISOLATED);
-  cv::resize(shrunk, shrunk, shrunk.size() / step, 0, 0, cv::INTER_AREA);
-  if (shrunk.channels() == 1) cv::cvtColor(shrunk, shrunk, cv::COLOR_GRAY2BGR);
-  working.fine = shrunk;
+  const auto resized = [&](cv::Size size) {
+    cv::Mat result = shrunk;
+    if (size != shrunk.size()) cv::resize(shrunk, result, size, 0, 0, cv::INTER_AREA);
+    if (result.channels() == 1) cv::cvtColor(result, result, cv::COLOR_GRAY2BGR);
+    return result;
+  };
+  working.fine = resized(shrunk.size() / step);
+  working.sharp = step == 1 ? cv::Mat(working.fine) : resized(working.fine.size() * 2);
   cv::resize(working.fine, working.coarse, working.fine.size() / 2, 0, 0, cv::INTER_AREA);
   return working;
 }
@@ -35,6 +40,7 @@ WorkingImage WorkingImage::from_afar() const {
   const cv::Size size(std::max(1, fine.cols / 4) * 2, std::max(1, fine.rows / 4) * 2);
   WorkingImage small{.full_size = size};
   cv::resize(fine(cv::Rect({}, size * 2) & cv::Rect({}, fine.size())), small.fine, size, 0, 0, cv::INTER_AREA);
+  small.sharp = sharp.size() == fine.size() ? small.fine : fine(cv::Rect({}, size * 2) & cv::Rect({}, fine.size()));
   return small;
 }
 

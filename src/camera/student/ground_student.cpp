@@ -1,3 +1,5 @@
+#include <tbb/parallel_for.h>
+
 #include <opencv2/imgproc.hpp>
 
 #include "student/scaled_view.hpp"
@@ -10,8 +12,11 @@ namespace {
 constexpr int kHiddenUnits = 32;
 constexpr std::size_t kMemoryPerClass = 20'000;
 constexpr std::size_t kMemoryHorizon = 50 * kMemoryPerClass;
-/// Calling an obstacle ground is the worse mistake, so ground must lead by this much.
-constexpr float kCaution = 0.3F;
+/// Calling an obstacle ground is the worse mistake, so ground must lead by this much. Texture alone errs more.
+constexpr float kCaution = 0.1F;
+constexpr float kCautionWithTextureAlone = 0.6F;
+/// No node leads by more than this, so that none outvotes all its neighbours.
+constexpr float kSurestLead = 3;
 
 /// Steps on single nodes for each frame, which keep up with a change of terrain within a few frames.
 constexpr int kStepsPerFrame = 24;
@@ -20,6 +25,10 @@ constexpr int kFirstFrameEffort = 7;
 /// Of each class, in each step. Most come from the memory, so that one view does not take over.
 constexpr std::size_t kFreshPerStep = 48;
 constexpr std::size_t kRememberedPerStep = 80;
+
+/// Small enough for weights to settle within a frame's steps, and large enough to follow a change of terrain.
+constexpr float kNodeRate = 0.005F;
+constexpr double kSlackPenalty = 1e4;
 
 using enum ScaledView::Scale;
 
@@ -33,9 +42,43 @@ std::vector<float> thumbnail_of(const WorkingImage& image) {
 bool has_moved(const std::vector<float>& before, const std::vector<float>& now) {
   if (before.size() != now.size()) return true;
   const auto gain = static_cast<float>(cv::sum(before)[0] / (cv::sum(now)[0] + 1));
+  // In grey levels, which is well above a camera's noise. A fifth of the view must have changed by that much.
+  constexpr float kLeastChange = 10;
   std::size_t changed = 0;
-  for (std::size_t at = 0; at < now.size(); ++at) changed += std::abs(gain * now[at] - before[at]) > 10;
+  for (std::size_t at = 0; at < now.size(); ++at) changed += std::abs(gain * now[at] - before[at]) > kLeastChange;
   return changed > now.size() / 5;
+}
+
+/// Charges for ground directly above an obstacle, since what is above an obstacle's foot is nearly always more of it.
+///
+/// That is a directed edge. It equals half the charge for any two that differ, plus half for the upper one being
+/// ground, less half for the lower one being so. Up a column those terms cancel but for its two ends, so the cut stays
+/// exact.
+void let_obstacles_stand(cv::Size grid, Potentials& potentials) {
+  // As much as one node that is fairly sure, so that ground behind a low hedge is still found.
+  constexpr float kCharge = 2;
+  const std::size_t edges_across = static_cast<std::size_t>(grid.width - 1) * grid.height;
+  for (float& reward : std::span(potentials.rewards).subspan(2 * edges_across)) reward += kCharge / 2;
+  for (int x = 0; x < grid.width; ++x) {
+    potentials.scores[2 * x + kGroundLabel] -= kCharge / 2;
+    potentials.scores[2 * (grid.area() - grid.width + x) + kGroundLabel] += kCharge / 2;
+  }
+}
+
+/// The chance that each label is right, from the leads around it.
+std::vector<float> chances_of(const Labels& labels, const std::vector<float>& leads, cv::Size grid) {
+  // Log odds for a lead of 1, and for being the label that the cut chose. Both were chosen on real drives and gardens.
+  constexpr float kOddsPerLead = 1.1F;
+  constexpr float kOddsOfTheCut = 0.5F;
+  cv::Mat1f around;
+  cv::min(cv::max(cv::Mat1f(leads).reshape(1, grid.height), -kSurestLead), kSurestLead, around);
+  cv::blur(around, around, {5, 3});
+  std::vector<float> chances(labels.size());
+  for (std::size_t node = 0; node < labels.size(); ++node) {
+    const float support = labels[node] == kGroundLabel ? around[0][node] : -around[0][node];
+    chances[node] = 1 / (1 + std::exp(-kOddsOfTheCut - kOddsPerLead * support));
+  }
+  return chances;
 }
 
 /// Our self-taught model: hidden-layer scores, learned from this frame and from a memory of earlier ones.
@@ -48,7 +91,7 @@ class GroundStudent : public Student {
                                       TexturePyramid::kEdgeFeatures})),
         memory_(std::exchange(model.memory, {})),
         features_(features),
-        slack_penalty_(slack_penalty.value_or(1e4)),
+        slack_penalty_(slack_penalty.value_or(kSlackPenalty)),
         seed_(model.seed) {
     if (memory_.colours.counts.empty()) memory_.colours = Histogram::empty(kColourBins, 2);
     require(memory_.colours.classes == 2 && memory_.colours.counts.size() == std::size_t{2} * kColourBins &&
@@ -61,11 +104,18 @@ class GroundStudent : public Student {
   Guess guess(const View& view, Random /*random*/) const override {
     if (!view.ground) return {};
     const ScaledView whole(view, *view.ground, kAsSeen);
-    const Scene scene = whole.as_example().scene;
-    Potentials potentials;
-    learner_.network().evaluate(scene, potentials);
-    hold_what_is_known(whole, potentials);
-    Guess guess = Guess::by_cut(*scene.graph, potentials);
+    const cv::Rect area = whole.below_the_sky();
+    const std::vector<float> leads = leads_of(whole, area);
+    const std::shared_ptr<const Graph> grid = Graph::grid(area.width, area.height);
+    Potentials potentials{2, std::vector<float>(2 * leads.size())};
+    for (std::size_t node = 0; node < leads.size(); ++node) potentials.scores[2 * node + kGroundLabel] = leads[node];
+    learner_.network().reward_edges(view.appearance->texture->edge_features(area), potentials.rewards);
+    // Edges learn from the broad, near ground. At full strength they would smooth away the thin strips that are far.
+    constexpr float kEdgeShare = 0.2F;
+    for (float& reward : potentials.rewards) reward *= features_.is_pretrained() ? kEdgeShare : 1;
+    let_obstacles_stand(area.size(), potentials);
+    Guess guess{best_labels(*grid, potentials)};
+    guess.confidence = chances_of(guess.labels, leads, area.size());
     const Features colours = colour_bins(view.image.coarse);
     const std::size_t sky = colours.rows() - guess.labels.size();
     doubt_new_colours(std::span(colours.positions).subspan(sky), guess.confidence);
@@ -116,6 +166,9 @@ class GroundStudent : public Student {
 
     const int effort = learner_.state().steps == 0 ? kFirstFrameEffort : 1;
     for (int step = 0; step < kStepsPerFrame * effort; ++step) step_on_nodes(fresh, random);
+    // Edge weights settle at once, and a step on them costs as much as all those on nodes.
+    constexpr std::size_t kFramesPerEdgeStep = 4;
+    if (effort == 1 && random.below(kFramesPerEdgeStep) != 0) return;
     const Example scene = distant.as_example();
     for (int step = 0; step < effort; ++step) {
       learner_.step(std::array{&scene},
@@ -159,25 +212,39 @@ class GroundStudent : public Student {
     for (std::size_t row = 0; row < truth.size(); ++row)
       features_.vary(nodes.row(row), truth[row] == kObstacleLabel, random);
     const Example example = Example::independent(std::move(nodes), std::move(truth));
-    return learner_.step(std::array{&example}, {.slack_penalty = slack_penalty_, .node_rate = 0.005F, .edge_rate = 0});
+    return learner_.step(std::array{&example},
+                         {.slack_penalty = slack_penalty_, .node_rate = kNodeRate, .edge_rate = 0});
   }
 
-  /// Fixes taught nodes and the sky, whose labels then spread along the edges. Other scores are limited, so that no
-  /// node outvotes all its neighbours.
-  static void hold_what_is_known(const ScaledView& whole, Potentials& potentials) {
+  /// How far ground leads at each node. Taught nodes and the sky are fixed, and their labels then spread along the
+  /// edges.
+  std::vector<float> leads_of(const ScaledView& whole, cv::Rect area) const {
     constexpr float kCertain = 30;
-    constexpr float kSurest = 3;
-    const cv::Rect nodes = whole.below_the_sky();
-    float* scores = potentials.scores.data();
-    for (int y = nodes.y; y < nodes.br().y; ++y) {
-      for (int x = 0; x < nodes.width; ++x, scores += 2) {
-        const Label taught = whole.truth({x, y});
-        const Label held = taught == kNoLabel && whole.in_the_sky({x, y}) ? kObstacleLabel : taught;
-        const float lead = std::clamp(scores[kGroundLabel] - scores[kObstacleLabel], -kSurest, kSurest) - kCaution;
-        scores[kGroundLabel] = held == kNoLabel ? lead : held == kGroundLabel ? kCertain : -kCertain;
-        scores[kObstacleLabel] = 0;
+    const float caution = features_.is_pretrained() ? kCaution : kCautionWithTextureAlone;
+    std::vector<float> leads(area.area());
+    tbb::parallel_for(tbb::blocked_range(0, area.height), [&](const auto& rows) {
+      Features nodes = Features::dense(0, whole.dimension());
+      std::vector<int> open;
+      std::vector<float> scores;
+      for (int y = rows.begin(); y < rows.end(); ++y) {
+        float* row = &leads[static_cast<std::size_t>(y) * area.width];
+        open.clear();
+        for (int x = 0; x < area.width; ++x) {
+          const Label taught = whole.truth({x, area.y + y});
+          row[x] = taught == kGroundLabel ? kCertain : -kCertain;
+          if (taught == kNoLabel && !whole.in_the_sky({x, area.y + y})) open.push_back(x);
+        }
+        if (open.empty()) continue;
+        nodes.values.resize(open.size() * nodes.dimension);
+        for (std::size_t at = 0; at < open.size(); ++at) whole.describe({open[at], area.y + y}, nodes.row(at));
+        learner_.network().score_nodes(nodes, scores);
+        for (std::size_t at = 0; at < open.size(); ++at)
+          row[open[at]] =
+              std::clamp(scores[2 * at + kGroundLabel] - scores[2 * at + kObstacleLabel], -kSurestLead, kSurestLead) -
+              caution;
       }
-    }
+    });
+    return leads;
   }
 
   /// A score says nothing of a colour that the model has never met.

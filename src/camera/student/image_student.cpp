@@ -8,9 +8,9 @@
 namespace terracut {
 namespace {
 
-constexpr std::size_t kDrawnNodes = 800'000;
+constexpr std::size_t kDrawnNodes = 500'000;
 /// Varied copies of the images, in all.
-constexpr std::size_t kVariations = 2000;
+constexpr std::size_t kVariations = 1400;
 constexpr std::size_t kPatches = 240;
 constexpr int kPatchSide = 48;
 
@@ -31,7 +31,8 @@ struct Variation {
     const cv::Rect crop({static_cast<int>(random.below(truth.cols - part.width + 1)),
                          static_cast<int>(random.below(truth.rows - part.height + 1))},
                         part);
-    cv::Mat3b image = view.image.fine(cv::Rect(crop.tl() * 2, crop.size() * 2)).clone();
+    const int scale = view.image.sharp.cols / truth.cols;
+    cv::Mat3b image = view.image.sharp(cv::Rect(crop.tl() * scale, crop.size() * scale)).clone();
     truth = truth(crop).clone();
     if (random.below(2) == 0) {
       cv::flip(image, image, 1);
@@ -46,7 +47,9 @@ struct Variation {
         table(value)[channel] = cv::saturate_cast<std::uint8_t>(gain * std::pow(value / 128.0, gamma));
     }
     cv::LUT(image, table, image);
-    return {features.appearance_of({.fine = image}), truth};
+    WorkingImage varied{.sharp = image};
+    cv::resize(image, varied.fine, truth.size() * 2, 0, 0, cv::INTER_AREA);
+    return {features.appearance_of(varied), truth};
   }
 
   void draw_nodes(std::size_t count, Random& random, Example& drawn) const {

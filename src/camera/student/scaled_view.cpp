@@ -72,7 +72,7 @@ Example ScaledView::as_example() const {
 
 void ScaledView::draw_nodes(Random& random, Example& drawn) const {
   std::array<std::vector<cv::Point>, 2> candidates;
-  for (int y = 0; y < truth_.rows; ++y) {
+  for (int y = appearance_.first_row; y < truth_.rows; ++y) {
     for (int x = 0; x < truth_.cols; ++x) {
       const Label label = truth_or_sky({x, y});
       if (label != kNoLabel && random.uniform() < chance_at(descent({x, y}))) candidates[label].emplace_back(x, y);

@@ -4,6 +4,19 @@
 #include <opencv2/core.hpp>
 
 namespace terracut {
+
+struct GroundFinder::Samples {
+  std::vector<float> x, y, disparity;
+  /// The disparity `rise` rows higher up. Any plane cuts a wall or a floor along a line, but does not hold both points.
+  std::vector<float> higher;
+  int rise = 0;
+  /// The ground that the robot stands on is at the bottom of the image, even where a bank fills more of it.
+  std::vector<int> weight;
+  double pixels_each = 0;
+
+  std::size_t size() const { return x.size(); }
+};
+
 namespace {
 
 constexpr int kWantedSamples = 3000;
@@ -16,17 +29,7 @@ constexpr double kSwitchGain = 1.15;
 constexpr double kLeastCover = 0.01;
 constexpr int kBottomWeight = 16;
 
-struct Samples {
-  std::vector<float> x, y, disparity;
-  /// The disparity `rise` rows higher up. Any plane cuts a wall or a floor along a line, but does not hold both points.
-  std::vector<float> higher;
-  int rise = 0;
-  /// The ground that the robot stands on is at the bottom of the image, even where a bank fills more of it.
-  std::vector<int> weight;
-  double pixels_each = 0;
-
-  std::size_t size() const { return x.size(); }
-};
+using Samples = GroundFinder::Samples;
 
 Samples sample_evenly(const cv::Mat1f& disparity) {
   const int gap = std::max(1, cvRound(std::sqrt(static_cast<double>(cv::countNonZero(disparity)) / kWantedSamples)));
@@ -56,8 +59,8 @@ bool could_be_ground(const GroundFix& fix, const Mounting& mounting) {
   return std::abs(down[0]) < 0.47 * down[1] && pitch_fits && ratio < kHeightRatio && ratio * kHeightRatio > 1;
 }
 
-/// Points on the plane, less those well beneath it.
-int support(const GroundPlane& plane, const Samples& samples) {
+/// Points on the plane, less a cost for those well beneath it.
+int support(const GroundPlane& plane, const Samples& samples, int cost_of_beneath = kBottomWeight / 2) {
   const cv::Vec3f weights(cv::Vec3d(plane.per_x, plane.per_y, plane.offset));
   int sum = 0;
   for (std::size_t i = 0; i < samples.size(); ++i) {
@@ -65,7 +68,7 @@ int support(const GroundPlane& plane, const Samples& samples) {
     const float residual = samples.disparity[i] - expected;
     const float higher = samples.higher[i] - expected + weights[1] * static_cast<float>(samples.rise);
     sum += std::abs(residual) < kSigma && std::abs(higher) < 2 * kSigma ? samples.weight[i] : 0;
-    sum -= residual < -2 * kSigma - 0.1F * expected ? kBottomWeight / 2 : 0;
+    sum -= residual < -2 * kSigma - 0.1F * expected ? cost_of_beneath : 0;
   }
   return sum;
 }
@@ -135,19 +138,60 @@ GroundFix GroundFix::resized(cv::Size size) const {
           {rig.fx * across, rig.fy * upright, rig.cx * across, rig.cy * upright, rig.baseline_m, size}};
 }
 
-std::optional<GroundFix> find_ground(const RangeImage& range, const std::optional<GroundFix>& last,
-                                     const Mounting& mounting, Random random) {
-  if (range.disparity.empty()) return std::nullopt;
-  const Samples samples = sample_evenly(range.disparity);
-  if (samples.size() < 3) return std::nullopt;
+GroundFix GroundFix::of(const cv::Vec3d& down, double height, const Rig& rig) {
+  const cv::Vec3d normal = down * (rig.baseline_m / height);
+  const double per_y = normal[1] * rig.fx / rig.fy;
+  return {{normal[0], per_y, normal[2] * rig.fx - normal[0] * rig.cx - per_y * rig.cy}, rig};
+}
 
+bool agrees_with_gravity(const GroundFix& ground, const cv::Vec3d& down) {
+  constexpr double kCosineOfSteepestGround = 0.77;  // 40 degrees.
+  return ground.down().dot(down) > kCosineOfSteepestGround;
+}
+
+GroundFinder::GroundFinder(const RangeImage& range, const Mounting& mounting)
+    : samples_(std::make_unique<Samples>(sample_evenly(range.disparity))),
+      rig_(range.rig),
+      mounting_(mounting),
+      least_support_(kLeastCover * kBottomWeight * static_cast<double>(range.disparity.total()) /
+                     samples_->pixels_each) {}
+
+GroundFinder::~GroundFinder() = default;
+
+std::optional<GroundFix> GroundFinder::fit_near(const GroundFix& start) const {
+  const GroundFix fix{refine(start.plane, *samples_), rig_};
+  return support(fix.plane, *samples_, 0) > least_support_ && could_be_ground(fix, mounting_) ? std::optional(fix)
+                                                                                              : std::nullopt;
+}
+
+std::optional<GroundFix> GroundFinder::level_ahead(const GroundFix& other) const {
+  // The lane is the middle fifth of the image, from its nearest echoes up to this many.
+  constexpr std::size_t kLaneSamples = 60;
+  const Samples& samples = *samples_;
+  std::vector<double> heights;
+  for (std::size_t i = samples.size(); i-- > 0 && heights.size() < kLaneSamples;) {
+    if (std::abs(samples.x[i] - rig_.cx) < rig_.size.width / 10.0)
+      heights.push_back(other.camera_height() * other.plane.at(samples.x[i], samples.y[i]) / samples.disparity[i]);
+  }
+  if (heights.empty()) return std::nullopt;
+  std::ranges::nth_element(heights, heights.begin() + std::ssize(heights) / 2);
+  const double height = heights[heights.size() / 2];
+  // A surface that is much higher than the other is more likely a box or a table.
+  constexpr double kLargestRatio = 1.4;
+  if (height * kLargestRatio < other.camera_height()) return std::nullopt;
+  return fit_near(GroundFix::of(other.down(), height, rig_));
+}
+
+std::optional<GroundFix> GroundFinder::find(const std::optional<GroundFix>& last, Random random) const {
+  const Samples& samples = *samples_;
+  if (samples.size() < 3) return std::nullopt;
   std::optional<GroundFix> best;
-  double needed = kLeastCover * kBottomWeight * static_cast<double>(range.disparity.total()) / samples.pixels_each;
-  const std::optional<GroundPlane> tracked = last ? std::optional(last->resized(range.rig.size).plane) : std::nullopt;
-  for (const std::optional<GroundPlane>& start : {tracked, best_random_plane(samples, range.rig, mounting, random)}) {
+  double needed = least_support_;
+  const std::optional<GroundPlane> tracked = last ? std::optional(last->resized(rig_.size).plane) : std::nullopt;
+  for (const std::optional<GroundPlane>& start : {tracked, best_random_plane(samples, rig_, mounting_, random)}) {
     if (!start) continue;
-    const GroundFix fix{refine(*start, samples), range.rig};
-    if (const int found = support(fix.plane, samples); found > needed && could_be_ground(fix, mounting)) {
+    const GroundFix fix{refine(*start, samples), rig_};
+    if (const int found = support(fix.plane, samples); found > needed && could_be_ground(fix, mounting_)) {
       needed = kSwitchGain * found;
       best = fix;
     }

@@ -88,7 +88,10 @@ Relief::Kind kind_at(const Relief& relief, const Limits& limits, float rows_per_
     const int other = row_with_range(relief.disparity, y + direction * span, x, direction);
     if (other < 0) return 0.0F;
     const float rise = std::abs(relief.heights(other, x) - relief.heights(y, x));
-    return rise < least_rise ? 0 : rise / (std::abs(relief.aheads(other, x) - relief.aheads(y, x)) + 1e-6F);
+    // A matcher's terraces make a ramp look like stairs, so the run gains this share of its noise.
+    constexpr float kRunDoubt = 0.3F;
+    const float doubt = kRunDoubt * relief.least_noise_px * relief.aheads(y, x) / relief.disparity(y, x);
+    return rise < least_rise ? 0 : rise / (std::abs(relief.aheads(other, x) - relief.aheads(y, x)) + doubt);
   };
   const float above = steepness(-1);
   const float below = steepness(1);
@@ -100,7 +103,7 @@ Relief::Kind kind_at(const Relief& relief, const Limits& limits, float rows_per_
 }  // namespace
 
 Relief Relief::of(const RangeImage& range, const GroundFix& fix, const GroundSurface& surface, const Limits& limits) {
-  Relief relief;
+  Relief relief{.least_noise_px = range.least_noise_px};
   find_points(range, surface, relief);
   measure_noise(fix, surface, relief);
   relief.kinds = cv::Mat1b::zeros(relief.disparity.size());

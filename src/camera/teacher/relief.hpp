@@ -21,6 +21,7 @@ struct Relief {
     kUpright,
   };
 
+  float least_noise_px = 0;
   cv::Mat1f disparity;
   cv::Mat1f heights;  ///< Above the plane.
   cv::Mat1f aheads;

@@ -9,6 +9,19 @@ namespace {
 /// Without a calibration there are no metres, so the camera is taken to be this high.
 constexpr double kGuessedHeightM = 1;
 
+/// A ray that is nearly level still shows a height no better than one that descends by this share of the camera's
+/// height.
+constexpr float kLeastDescentShare = 0.3F;
+/// Ground is taught only where the noise in height is under this share of the camera's height.
+constexpr float kTellingNoiseShare = 0.05F;
+/// A level pixel is an obstacle once it is this many times the noise off the ground. That is so high because matchers'
+/// errors have long tails, and a wrong obstacle would teach that the ground looks like one.
+constexpr float kObstacleNoises = 11;
+/// Ground lies within this share of the robot's step, or this many times the noise. The band up to an obstacle is
+/// unknown.
+constexpr float kGroundStepShare = 0.7F;
+constexpr float kGroundNoises = 3;
+
 /// A few pixels that disagree with all around them are noise.
 void remove_specks(cv::Mat1b& codes) {
   // Of 255. A stone may be only a few pixels across.
@@ -51,18 +64,19 @@ Verdict judge_by_surface(const RangeImage& range, const GroundFix& fix, const Ro
       const float noise = relief.noise[cell.y];
       const float off = std::abs(relief.heights(y, x) - surface.height_in(relief.cells(y, x)));
       // An error in range moves a point along its ray, so the nearer to level that is, the surer its height.
-      const float steepness = std::clamp(1 - relief.heights(y, x) / surface.camera_height(), 0.3F, 1.0F);
+      const float steepness = std::clamp(1 - relief.heights(y, x) / surface.camera_height(), kLeastDescentShare, 1.0F);
       // Far enough away, noise hides a whole obstacle.
-      const bool telling = noise < 0.05F * surface.camera_height();
-      if (kind == Relief::kUpright || off > std::max(limits.step, 11 * steepness * noise)) {
+      const bool telling = noise < kTellingNoiseShare * surface.camera_height();
+      if (kind == Relief::kUpright || off > std::max(limits.step, kObstacleNoises * steepness * noise)) {
         codes(y, x) = kObstacle;
       } else if (kind == Relief::kLevel && telling && on_ground(cell) != 0 &&
-                 off < std::max(0.7F * limits.step, 3 * noise)) {
+                 off < std::max(kGroundStepShare * limits.step, kGroundNoises * noise)) {
         codes(y, x) = kGround;
       }
     }
   }
   remove_specks(codes);
+  if (range.source == RangeSource::kLidar) codes = range.known & (range.disparity > 0);
   return {codes, surface};
 }
 

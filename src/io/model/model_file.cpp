@@ -55,10 +55,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Histogram, classes, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroundPlane, per_x, per_y, offset)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rig, fx, fy, cx, cy, baseline_m, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroundFix, plane, rig)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CameraSeat, down_x, down_y, down_z, height_m, scatter_m, last_height_m, frames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Replay, rows, offered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroundMemory, replay, thumbnail, colours)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CameraModel, preset, feature_groups, codes, self_taught, seed, frames, taught,
-                                   ground, features, histogram, learner, memory)
+                                   ground, seat, depth_reach_m, features, histogram, learner, memory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GraphModel, standardiser, edge_gains, network)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttributeRange, name, mean, spread)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GroundRules, codes, most_height_m, exact, low_noise, high_noise)
@@ -78,8 +79,9 @@ std::uint32_t checksum(std::string_view bytes) { return checksum_of_bytes(bytes.
 /// The CBOR reader calls itself for each level, so a crafted file could overflow the stack. It also casts a real
 /// to a whole number unchecked.
 struct ShapeCheck : json::json_sax_t {
-  const std::vector<std::string_view> real_names =
-      split("per_x per_y offset fx fy cx cy baseline_m mean spread voxel_size spacing most_height_m");
+  const std::vector<std::string_view> real_names = split(
+      "per_x per_y offset down_x down_y down_z height_m scatter_m last_height_m depth_reach_m fx fy cx cy baseline_m "
+      "mean spread voxel_size spacing most_height_m");
   int depth = 0;
   bool real_due = false;
 
@@ -135,6 +137,7 @@ void migrate_from_format_1(json& body) {
   const bool camera = body.contains("camera");
   json& model = body.at(camera ? "camera" : "cloud");
   if (!camera) model["ground"] = GroundRules();
+  if (camera) model.update({{"seat", nullptr}, {"depth_reach_m", 0.0}});
   json& groups = model["feature_groups"];
   if (model.at("preset") != "default") {
     groups = Groups{camera ? camera_features::kColourBins : cloud_features::kSpin};

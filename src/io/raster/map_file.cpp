@@ -16,9 +16,9 @@ std::string encode_map_yaml(const GroundMap& map, const std::string& image_name)
   image << YAML::DoubleQuoted << image_name;
   // The unknown shade is an occupancy of 0.1961, so Nav2's usual free threshold of 0.25 would call it free.
   return fmt::format(
-      "image: {}\nmode: trinary\nresolution: {}\norigin: [0.0, {:.4f}, 0.0]\nnegate: 0\n"
+      "image: {}\nmode: trinary\nresolution: {}\norigin: [{:.4f}, {:.4f}, 0.0]\nnegate: 0\n"
       "occupied_thresh: 0.65\nfree_thresh: 0.1\n",
-      image.c_str(), map.resolution_m, map.lowest_y_m());
+      image.c_str(), map.resolution_m, map.origin_m.x, map.origin_m.y);
 }
 
 std::string encode_points(const std::vector<GroundPoint>& points) {

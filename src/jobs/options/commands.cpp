@@ -49,6 +49,7 @@ Command run_command() {
        .value_name = "KINDS",
        .help = "What to write",
        .allowed = output_kinds()},
+      {"view", &state->view, "", "Show the image, the map and the cloud live, in Rerun"},
   };
   add_options(options, state->layout);
   add_group(options, kRecording,
@@ -63,6 +64,7 @@ Command run_command() {
             state->camera.seed = common.seed;
             state->layout.open_bag = extensions.open_bag;
             state->open_bag_writer = extensions.open_bag_writer;
+            state->open_viewer = extensions.open_viewer;
             return run(*state, progress);
           }};
 }

@@ -16,15 +16,17 @@ Option make_preset_option(Target& preset) {
 void add_robot_options(Options& options, SegmenterOptions& segmenter, Path& body_mask) {
   Robot& robot = segmenter.robot;
   add_group(options, kSensor, {{"max-range", &segmenter.max_range_m, "METRES", "Discard all range beyond this"}});
-  add_group(options, kRobot,
-            {
-                {"step", &robot.step_m, "METRES", "The highest edge that it can cross"},
-                {"slope", &robot.slope_degrees, "DEGREES", "The steepest slope that it can take"},
-                {"clearance", &robot.clearance_m, "METRES", "What hangs higher does not block the map"},
-                {"camera-height", &robot.mounting.height_m, "METRES", "Above the ground that it stands on"},
-                {"camera-pitch", &robot.mounting.pitch_down_degrees, "DEGREES", "Down from level"},
-                {"body-mask", &body_mask, "PNG", "Not 0 where the camera sees the robot itself"},
-            });
+  add_group(
+      options, kRobot,
+      {
+          {"step", &robot.step_m, "METRES", "The highest edge that it can cross"},
+          {"slope", &robot.slope_degrees, "DEGREES", "The steepest slope that it can take"},
+          {"clearance", &robot.clearance_m, "METRES", "What hangs higher does not block the map"},
+          {"camera-height", &robot.mounting.height_m, "METRES", "Above the ground that it stands on"},
+          {"camera-pitch", &robot.mounting.pitch_down_degrees, "DEGREES", "Down from level"},
+          {"upside-down", &robot.mounting.upside_down, "", "The camera is mounted upside down. Poses also show that"},
+          {"body-mask", &body_mask, "PNG", "Not 0 where the camera sees the robot itself"},
+      });
 }
 
 }  // namespace

@@ -28,13 +28,17 @@ const RunOptions& checked(const RunOptions& options) {
   if (options.writes("bag") && !options.open_bag_writer)
     throw MissingLibrary(
         "bags are written by terracut's Python package: install it, and use the terracut command that it brings");
+  if (options.view && !options.open_viewer)
+    throw MissingLibrary(
+        "--view needs terracut's Python package: install it with pip install '.[view]' in the source folder, and use "
+        "the terracut command that it brings");
   return options;
 }
 
 }  // namespace
 
 std::vector<std::string> output_kinds() {
-  return {"mask", "overlay", "teacher", "confidence", "map", "cloud", "video", "bag"};
+  return {"mask", "overlay", "teacher", "confidence", "map", "cloud", "site", "video", "bag"};
 }
 
 FrameOutputs::FrameOutputs(const RunOptions& options, const Recording& recording, const Progress& progress)
@@ -49,11 +53,15 @@ FrameOutputs::FrameOutputs(const RunOptions& options, const Recording& recording
   for (const std::string& kind : std::set(options.write.begin(), options.write.end())) {
     if (kind == "video" || kind == "bag") {
       claim_file(options.out / (kind == "video" ? kVideoName : kBagName));
+    } else if (kind == "site") {
+      claim_file(options.out / "site.pgm");
+      claim_file(options.out / "site.yaml");
     } else {
       folder_.claim_subfolder(options.out / kind, origin_,
                               [&](const std::string& name) { return recording.source().may_name(name); });
     }
   }
+  if (options.view) viewer_ = options.open_viewer();
   folder_.make_room();
   if (options.writes("bag")) bag_ = options.open_bag_writer(folder_.draft_of(options.out / kBagName));
 }
@@ -62,9 +70,9 @@ cv::Mat3b FrameOutputs::write(const std::string& name, const cv::Mat& image, con
   const Path& out = options_.out;
   const Segmentation& labelled = result.segmentation;
   const bool maps = options_.writes("map") || (options_.writes("video") && labelled.range.metric);
-  const GroundMap map = maps ? make_map(labelled, result.robot, result.map) : GroundMap{{}};
+  const GroundMap map = maps ? result.map() : GroundMap();
   const cv::Mat3b tinted =
-      options_.writes("overlay") || options_.writes("video") ? overlay(image, labelled.mask) : cv::Mat3b();
+      options_.writes("overlay") || options_.writes("video") ? overlay(image, labelled) : cv::Mat3b();
   for (const auto& [kind, picture] :
        std::initializer_list<std::pair<std::string_view, cv::Mat>>{{"mask", labelled.mask},
                                                                    {"teacher", labelled.teacher},
@@ -89,12 +97,14 @@ void FrameOutputs::write_unknown(const std::string& name, cv::Size size) {
 
 void FrameOutputs::add_in_order(const std::string& name, const CameraResult& result, const cv::Mat3b& frame) {
   if (bag_) bag_->add(name, result);
+  if (viewer_) viewer_->add(name, result);
   if (frame.empty()) return;
   if (!video_) video_.emplace(folder_.draft_of(options_.out / kVideoName), frame.size(), kVideoFramesPerSecond);
   video_->add(frame);
 }
 
 void FrameOutputs::finish() {
+  if (viewer_) viewer_->finish();
   if (video_) {
     video_->finish();
     folder_.publish(options_.out / kVideoName, origin_);
@@ -103,6 +113,11 @@ void FrameOutputs::finish() {
     bag_->finish();
     folder_.publish(options_.out / kBagName, origin_);
   }
+}
+
+void FrameOutputs::write_site(const GroundMap& site) {
+  folder_.write(options_.out / "site.pgm", encode_map_image(site), origin_);
+  folder_.write(options_.out / "site.yaml", encode_map_yaml(site, "site.pgm"), origin_);
 }
 
 void FrameOutputs::write_report(std::string_view html) { folder_.write(report(), html, origin_); }

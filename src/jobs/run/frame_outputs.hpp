@@ -23,6 +23,7 @@ class FrameOutputs {
   /// These take their turn.
   void add_in_order(const std::string& name, const CameraResult& result, const cv::Mat3b& video_frame);
   void finish();
+  void write_site(const GroundMap& site);
   void write_report(std::string_view html);
 
  private:
@@ -30,7 +31,7 @@ class FrameOutputs {
   Origin origin_;
   OutputFolder folder_;
   std::optional<VideoWriter> video_;
-  std::unique_ptr<ResultSink> bag_;
+  std::unique_ptr<ResultSink> bag_, viewer_;
 };
 
 }  // namespace terracut

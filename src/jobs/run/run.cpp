@@ -37,6 +37,17 @@ void warn_of_doubts(const RunLog& log, const RunOptions& options, const Recordin
     progress.warn(fmt::format("no ground was found in {} of {}.{}", log.frames_without_ground(),
                               counted(log.frames(), "frame"), hint_for_lost_ground(options, recording, height_m)));
   }
+  if (!log.pose_complaint().empty())
+    progress.warn(fmt::format("{}. So {} of {} have a map with no memory", log.pose_complaint(),
+                              log.frames_with_bad_pose(), counted(log.frames(), "frame")));
+  if (recording.has_pose_file() && log.frames_with_pose() < log.frames())
+    progress.warn(fmt::format("{} of {} have no pose, by name or by time, so their maps have no memory",
+                              log.frames() - log.frames_with_pose(), counted(log.frames(), "frame")));
+  if (height_m && 2 * log.frames_off_own_level() > log.frames())
+    progress.warn(
+        fmt::format("in {} of {}, the ground in view was not at the camera's height, so little is free. It was last "
+                    "{:.2f} m below the camera",
+                    log.frames_off_own_level(), counted(log.frames(), "frame"), log.last_height_m()));
   const bool stated = options.camera.segmenter.robot.mounting.height_m.has_value();
   if (height_m && !stated && (*height_m < kLowestLikelyM || *height_m > kHighestLikelyM)) {
     const char* depth_hint = options.camera.sensor.metres_per_depth_unit
@@ -117,6 +128,7 @@ class Runner {
     progress_.warn(fmt::format("nothing has been learned, so {} was not written", options_.save.string()));
   }
 
+  void fail(const std::string& message) { failures_.add(message); }
   bool stopped() const { return stopped_; }
   const RunLog& log() const { return log_; }
   std::vector<std::string> failures() const { return failures_.messages(); }
@@ -143,8 +155,9 @@ class Runner {
     if (work.observation) {
       const Stopwatch watch;
       work.result = camera_.process(*work.observation);
-      work.times.push_back({"teaching, learning and inference", watch.elapsed_ms()});
-      log_.add(work.pending.name, epoch, work.frame.left, work.result.segmentation, work.times);
+      work.result.image = work.frame.left;
+      work.times.push_back({"teaching, learning, inference and memory", watch.elapsed_ms()});
+      log_.add(work.pending.name, epoch, work.frame.left, work.result, work.times);
       last_size_ = work.frame.left.size();
     } else {
       failures_.add(work.failure);
@@ -188,11 +201,13 @@ Summary run(const RunOptions& options, const Progress& progress) {
   if (!recording->caveat().empty()) progress.warn(recording->caveat());
   if (!recording->poses_caveat().empty()) progress.warn(recording->poses_caveat());
   if (!recording->has_metres() && (options.camera.segmenter.max_range_m || options.writes("map") ||
-                                   options.writes("cloud") || options.writes("bag"))) {
+                                   options.writes("cloud") || options.writes("site") || options.writes("bag"))) {
     throw InputError(
         "{}: --max-range, maps and clouds need a calibration with a baseline: {}", options.recording.string(),
         recording->caveat().empty() ? "give --calib, or --intrinsics and --baseline" : recording->caveat());
   }
+  if (options.writes("site") && !recording->has_pose_file() && !is_bag(options.recording))
+    throw InputError("{}: a map of the site needs poses, in poses.txt or by --poses", options.recording.string());
   if (!options.save.empty()) ModelOutput::check(options.save, ModelOutput::Kind::kSelfTaught);
   FrameOutputs outputs(options, *recording, progress);
   const Path report = outputs.report();
@@ -201,15 +216,27 @@ Summary run(const RunOptions& options, const Progress& progress) {
   Runner runner(options, outputs, camera, progress);
   for (int epoch = 0; epoch < options.epochs && !runner.stopped(); ++epoch) {
     if (epoch > 0) recording = open();
+    const bool last = epoch + 1 == options.epochs;
+    camera.want(
+        {.ahead = last && (options.writes("map") || options.writes("video") || options.writes("bag") || options.view),
+         .around = last && options.writes("bag"),
+         .site = last && options.writes("site")});
     runner.run_epoch(*recording, epoch);
   }
   const RunLog& log = runner.log();
   const double rate = 1000.0 * static_cast<double>(log.frames()) / watch.lap_ms();
   runner.save();
   outputs.finish();
-  const std::optional<GroundFix> ground = segmenter.model().ground;
+  if (const std::optional<SiteMap>& site = camera.mapper().site()) {
+    const std::optional<GroundMap> map = site->map();
+    if (map) outputs.write_site(*map);
+    if (!map) runner.fail("no frame had a usable pose, so there is no map of the site");
+  }
+  const CameraModel model = segmenter.model();
+  const std::optional<GroundFix>& ground = model.ground;
+  const std::optional<CameraSeat>& seat = model.seat;
   const std::optional<double> height_m =
-      ground && recording->has_metres() ? std::optional(ground->camera_height()) : std::nullopt;
+      ground && recording->has_metres() ? std::optional(seat ? seat->height_m : ground->camera_height()) : std::nullopt;
   warn_of_doubts(log, options, *recording, height_m, progress);
   const std::size_t dropped = runner.stopped() ? 0 : recording->source().dropped();
   if (dropped > 0)
@@ -218,6 +245,7 @@ Summary run(const RunOptions& options, const Progress& progress) {
 
   std::string headline = fmt::format("{} at {:.1f} a second.", counted(log.frames(), "frame"), rate);
   if (height_m) headline += fmt::format(" The camera is {:.2f} m above the ground.", *height_m);
+  if (log.nearest_range_m() > 0) headline += fmt::format(" Stereo measures from {:.2f} m.", log.nearest_range_m());
   Summary summary{fmt::format("{} See {}\n", headline, report.string()), log.as_json(), runner.failures()};
   summary.data.update({{"frames_per_second", rate},
                        {"dropped", dropped},

@@ -6,10 +6,23 @@
 
 namespace terracut {
 
-void RunLog::add(const std::string& name, int epoch, const cv::Mat& image, const Segmentation& result,
+void RunLog::add(const std::string& name, int epoch, const cv::Mat& image, const CameraResult& whole,
                  std::span<const StageTime> times) {
   const auto frame = static_cast<double>(frames_++);
-  frames_without_ground_ += !result.verdict.surface;
+  const Segmentation& result = whole.segmentation;
+  const Verdict& verdict = result.verdict;
+  frames_without_ground_ += !verdict.surface;
+  if (!verdict.surface) groundless_.offer({name, image, whole});
+  if (verdict.surface && verdict.footing) {
+    last_height_m_ = verdict.surface->camera_height();
+    heights_.offer({frame, last_height_m_});
+    const double off_m = std::abs(last_height_m_ - verdict.footing->plane.camera_height());
+    frames_off_own_level_ += !verdict.footing->ramp && off_m >= verdict.footing->tolerance_m.value_or(0);
+  }
+  frames_with_pose_ += result.pose.has_value();
+  frames_with_bad_pose_ += !whole.pose_complaint.empty();
+  if (!whole.pose_complaint.empty()) pose_complaint_ = whole.pose_complaint;
+  nearest_range_m_ = result.range.nearest_m;
   for (const auto& [stage, ms] : times) {
     auto found = std::ranges::find(stages_, stage, &decltype(stages_)::value_type::first);
     if (found == stages_.end()) found = stages_.emplace(found, stage, Mean());
@@ -20,12 +33,14 @@ void RunLog::add(const std::string& name, int epoch, const cv::Mat& image, const
     accuracy_.offer({frame, *result.accuracy});
     epochs_[epoch] = {epochs_[epoch].sum + *result.accuracy, epochs_[epoch].count + 1, frame};
   }
-  samples_.offer({name, image, result.teacher, result.mask});
+  samples_.offer({name, image, whole});
 }
 
 Json RunLog::as_json() const {
   Json json = {
       {"frames", frames_}, {"frames_without_ground", frames_without_ground_}, {"accuracy_by_epoch", Json::array()}};
+  json["frames_with_pose"] = frames_with_pose_ - frames_with_bad_pose_;
+  if (nearest_range_m_ > 0) json["nearest_range_m"] = nearest_range_m_;
   for (const Mean& epoch : epochs_) json["accuracy_by_epoch"].push_back(epoch.value());
   for (const auto& [stage, ms] : stages_) json["stage_ms"][stage] = ms.value();
   return json;
@@ -39,11 +54,25 @@ std::string RunLog::as_html(const std::string& title, const std::string& headlin
   for (const std::string& failure : failures) page.paragraph(failure);
 
   page.heading("Sample frames");
-  page.legend({{{"ground", mask_colour(kGround)}, {"not ground", mask_colour(kObstacle)}}});
-  for (const Sample& sample : samples_.items) {
-    page.picture(overlay(sample.image, sample.teacher), sample.name + ": what geometry says");
-    page.picture(overlay(sample.image, sample.mask), sample.name + ": the mask");
-    page.paragraph("");
+  page.paragraph("Each frame has its map beside it, with forward up and rings every 5 m. Grey is unknown.");
+  page.legend(frame_legend());
+  const auto show = [&](const Sample& sample) {
+    const Segmentation& labelled = sample.result.segmentation;
+    const cv::Mat3b tinted = overlay(sample.image, labelled);
+    page.picture(labelled.range.metric ? beside_map(tinted, sample.result.map()) : tinted, sample.name);
+  };
+  std::ranges::for_each(samples_.items, show);
+  if (frames_without_ground_ > 0) {
+    page.heading("Frames with no ground");
+    page.paragraph(
+        fmt::format("{} of {} frames showed no ground. These are some of them.", frames_without_ground_, frames_));
+    std::ranges::for_each(groundless_.items, show);
+  }
+  if (!heights_.items.empty()) {
+    page.heading("Camera height");
+    page.paragraph("In metres, above the ground in view. It changes where the camera faces a ramp or another level.");
+    page.chart(std::vector<Curve>{{"height", heights_.items}}, "frame",
+               std::ceil(std::ranges::max(heights_.items, {}, &cv::Point2d::y).y));
   }
 
   page.heading("Learning curve");

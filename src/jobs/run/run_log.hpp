@@ -1,8 +1,8 @@
 #pragma once
 
-#include "terracut/camera/segmenter.hpp"
 #include "terracut/jobs/summary.hpp"
 #include "terracut/report/page.hpp"
+#include "terracut/stream/pipeline.hpp"
 
 namespace terracut {
 
@@ -14,11 +14,19 @@ struct StageTime {
 /// What a run's report and summary are made from. Its size is bounded, however long the run.
 class RunLog {
  public:
-  void add(const std::string& name, int epoch, const cv::Mat& image, const Segmentation& result,
+  void add(const std::string& name, int epoch, const cv::Mat& image, const CameraResult& result,
            std::span<const StageTime> times);
 
   std::size_t frames() const { return frames_; }
   std::size_t frames_without_ground() const { return frames_without_ground_; }
+  /// Those that show ground, but not the level that the robot stands on, or a ramp from it.
+  std::size_t frames_off_own_level() const { return frames_off_own_level_; }
+  std::size_t frames_with_pose() const { return frames_with_pose_; }
+  std::size_t frames_with_bad_pose() const { return frames_with_bad_pose_; }
+  const std::string& pose_complaint() const { return pose_complaint_; }
+  double last_height_m() const { return last_height_m_; }
+  double nearest_range_m() const { return nearest_range_m_; }
+
   Json as_json() const;
   std::string as_html(const std::string& title, const std::string& headline,
                       std::span<const std::string> failures) const;
@@ -44,7 +52,7 @@ class RunLog {
   struct Sample {
     std::string name;
     cv::Mat image;
-    cv::Mat1b teacher, mask;
+    CameraResult result;
   };
   struct Mean {
     double sum = 0;
@@ -55,6 +63,14 @@ class RunLog {
 
   std::size_t frames_ = 0;
   std::size_t frames_without_ground_ = 0;
+  std::size_t frames_off_own_level_ = 0;
+  std::size_t frames_with_pose_ = 0;
+  std::size_t frames_with_bad_pose_ = 0;
+  std::string pose_complaint_;
+  double last_height_m_ = 0;
+  double nearest_range_m_ = 0;
+  Thinned<cv::Point2d> heights_{2000};
+  Thinned<Sample> groundless_{6};
   std::vector<std::pair<std::string, Mean>> stages_;
   std::vector<Mean> epochs_;
   Thinned<cv::Point2d> accuracy_{2000};

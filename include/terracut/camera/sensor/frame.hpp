@@ -65,7 +65,8 @@ struct Sweep {
 struct Frame {
   cv::Mat left;       ///< 8 bits, BGR or grey.
   cv::Mat right;      ///< Rectified with `left`, unless the rig has lenses.
-  cv::Mat depth_m;    ///< Float, along the optical axis, aligned with `left`. 0, NaN and infinity mean none.
+  cv::Mat depth_m;    ///< Float, along the optical axis, aligned with `left`. 0, NaN and infinity mean none, and minus
+                      ///< infinity too close.
   cv::Mat disparity;  ///< Float, in pixels of `left`. Likewise.
   std::optional<Rig> rig;
   /// Empty, or floats of the user's own to learn from, in up to 512 channels. They cover `left`, at any resolution.
@@ -73,9 +74,13 @@ struct Frame {
   std::optional<Sweep> sweep;
   std::optional<double> time_s;
   std::optional<Pose> pose;
+  /// As in a stereo pair that was turned upside down.
+  bool right_is_on_the_left = false;
 
   /// Throws InputError if an image is too small, too large or of the wrong type, or does not fit the others.
   void validate() const;
+  /// The same view from a camera that is rolled by half a turn. It must be rectified.
+  Frame turned_over() const;
 };
 
 }  // namespace terracut

@@ -10,6 +10,7 @@ namespace terracut {
 struct WorkingImage {
   cv::Size full_size;
   int step = 1;      ///< Pixels of the original along one side of a fine pixel.
+  cv::Mat3b sharp;   ///< Twice as wide and high as `fine`, or the same if the original is no larger.
   cv::Mat3b fine;    ///< About 120,000 pixels. Geometry is measured here.
   cv::Mat3b coarse;  ///< Half as wide and high, with one node of the network for each pixel.
 

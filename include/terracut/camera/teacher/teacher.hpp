@@ -1,6 +1,7 @@
 #pragma once
 
 #include "terracut/camera/teacher/ground_surface.hpp"
+#include "terracut/camera/teacher/holes.hpp"
 
 namespace terracut {
 
@@ -22,6 +23,10 @@ struct Robot {
 struct Verdict {
   cv::Mat1b codes;  ///< MaskCodes on the fine grid. All unknown if the ground was not found.
   std::optional<GroundSurface> surface;
+  /// Nothing if the range has no metres.
+  std::optional<Footing> footing;
+  /// Empty, or non-zero where a depth camera should have seen ground and saw nothing.
+  cv::Mat1b voids;
 };
 
 /// The stage that tells ground from obstacles by range alone. Any number of threads may use one at once.

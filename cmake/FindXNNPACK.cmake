@@ -1,0 +1,2 @@
+include(PlainLibrary)
+find_plain_library(XNNPACK HEADER xnnpack.h LIBRARIES XNNPACK)

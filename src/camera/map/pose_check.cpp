@@ -1,0 +1,109 @@
+#include "terracut/camera/map/pose_check.hpp"
+
+namespace terracut {
+namespace {
+
+/// The motion between two frames may differ from that between the two before by this much, and by its own length.
+constexpr double kSurpriseM = 0.5;
+constexpr double kSurpriseRadians = 1.2;
+/// With times, it may also differ by this much for each second between frames, so a dropped frame is no jump.
+constexpr double kSurpriseMPerS = 1;
+/// So many frames running must contradict the range. Fewer may be a lorry that fills the view.
+constexpr int kContradictionsNeeded = 3;
+constexpr std::size_t kLeastLandmarks = 30;
+
+cv::Affine3d world_from_rectified(const Segmentation& frame, const Pose& pose) {
+  return pose.world_from_camera * cv::Affine3d(frame.rectified_from_raw.t());
+}
+
+/// Level ground looks the same from anywhere on it, so only obstacles can show a wrong motion.
+std::vector<cv::Vec3d> landmarks_in(const Segmentation& frame, const Pose& pose) {
+  constexpr int kEvery = 8;
+  constexpr float kLeastDisparityPx = 2;
+  const RangeImage& range = frame.range;
+  const Rig& rig = range.rig;
+  const cv::Affine3d to_world = world_from_rectified(frame, pose);
+  std::vector<cv::Vec3d> landmarks;
+  for (int y = 0; y < range.disparity.rows; y += kEvery) {
+    for (int x = 0; x < range.disparity.cols; x += kEvery) {
+      if (frame.verdict.codes(y, x) != kObstacle || range.disparity(y, x) < kLeastDisparityPx) continue;
+      landmarks.push_back(to_world * (cv::Vec3d((x - rig.cx) / rig.fx, (y - rig.cy) / rig.fy, 1) *
+                                      range.depth_at(range.disparity(y, x))));
+    }
+  }
+  return landmarks;
+}
+
+/// The share of the landmarks in view that are found where the pose says. Nothing if too few are in view to tell.
+std::optional<double> share_found(std::span<const cv::Vec3d> landmarks, const Segmentation& frame, const Pose& pose) {
+  constexpr double kNoisePx = 0.5;
+  constexpr double kToleranceShare = 0.05;
+  const RangeImage& range = frame.range;
+  const Rig& rig = range.rig;
+  const cv::Affine3d to_camera = world_from_rectified(frame, pose).inv();
+  std::size_t in_view = 0;
+  std::size_t found = 0;
+  for (const cv::Vec3d& landmark : landmarks) {
+    const cv::Vec3d point = to_camera * landmark;
+    const cv::Point2d pixel(rig.fx * point[0] / point[2] + rig.cx, rig.fy * point[1] / point[2] + rig.cy);
+    if (point[2] <= 0 || !cv::Rect2d(0, 0, rig.size.width - 1, rig.size.height - 1).contains(pixel)) continue;
+    const double measured = range.disparity(cv::Point(pixel));
+    in_view += measured > 0;
+    found += measured > 0 && std::abs(measured - range.depth_at(point[2])) < kNoisePx + kToleranceShare * measured;
+  }
+  if (in_view < kLeastLandmarks) return std::nullopt;
+  return static_cast<double>(found) / static_cast<double>(in_view);
+}
+
+}  // namespace
+
+PoseCheck::Verdict PoseCheck::judge(const Segmentation& frame) {
+  constexpr double kLeastShareFound = 0.3;
+  complaint_.clear();
+  if (!frame.pose || !frame.verdict.footing) {
+    last_.reset();
+    return {kUnusable};
+  }
+  const Footing& footing = *frame.verdict.footing;
+  if (const std::optional<cv::Vec3d> down = frame.gravity();
+      down && footing.tolerance_m && !agrees_with_gravity(footing.plane, *down)) {
+    complaint_ =
+        "the poses contradict the depth: by them the ground is far from level. They must be of the camera's optical "
+        "frame (x right, y down, z ahead), in a world with z up";
+    last_.reset();
+    return {kUnusable};
+  }
+
+  const cv::Affine3d world_from_ground = frame.pose->world_from_camera * frame.camera_from_ground();
+  const std::optional<Last> last =
+      std::exchange(last_, Last{world_from_ground, frame.time_s, landmarks_in(frame, *frame.pose)});
+  if (!last) {
+    last_motion_.reset();
+    return {kSound};
+  }
+  const cv::Affine3d motion = last->world_from_ground.inv() * world_from_ground;
+  const double interval_s = frame.time_s && last->time_s ? *frame.time_s - *last->time_s : 0;
+  const double stretch = last_interval_s_ > 0 && interval_s > 0 ? interval_s / last_interval_s_ : 1;
+  const std::optional<cv::Affine3d> before = std::exchange(last_motion_, motion);
+  last_interval_s_ = interval_s;
+  const cv::Affine3d likely = pose_between(cv::Affine3d::Identity(), before.value_or(motion), stretch);
+  const bool surprising =
+      cv::norm(motion.translation() - likely.translation()) >
+          kSurpriseM + cv::norm(likely.translation()) + kSurpriseMPerS * std::max(interval_s, 0.0) ||
+      cv::norm((likely.inv() * motion).rvec()) > kSurpriseRadians;
+
+  const std::optional<double> share = share_found(last->landmarks, frame, *frame.pose);
+  if (share) contradictions_ = *share < kLeastShareFound ? contradictions_ + 1 : 0;
+  if (contradictions_ >= kContradictionsNeeded) {
+    complaint_ =
+        "the poses contradict the depth: obstacles do not move as they say. Check their scale, their timing, and that "
+        "each is the camera's pose in the world and not its inverse";
+    return {kUnusable};
+  }
+  // The range can vouch for a surprising motion, and can expose a jump that is too small to surprise.
+  const bool jumped = share ? *share < (surprising ? 2 * kLeastShareFound : kLeastShareFound) : surprising;
+  if (jumped && surprising) last_motion_ = likely;
+  return {jumped ? kJumped : kSound, likely};
+}
+
+}  // namespace terracut

@@ -1,0 +1,84 @@
+#include "sensor/sweep_range.hpp"
+
+#include <opencv2/imgproc.hpp>
+
+#include "terracut/terrain/sweep.hpp"
+
+namespace terracut {
+namespace {
+
+/// Beams of a 16-beam lidar are 2 degrees apart. A wider gap has lost one, and may hide anything.
+constexpr double kWidestGapRadians = 0.045;
+/// Points of one beam are up to about 0.4 degrees apart.
+constexpr double kPointWidthRadians = 0.007;
+/// Two echoes whose depths differ by more than this share are on different obstacles.
+constexpr float kSameObstacle = 0.15F;
+/// The sweep's filter takes kerbs and grass for ground. Above this they may as well be a wheel, and teach nothing.
+constexpr float kHighestGroundM = 0.04F;
+
+/// The filter needs z up, and a lidar may be mounted in any way. The camera is upright, so its axes serve.
+std::vector<TerrainPoint> upright_points(const Sweep& sweep) {
+  const cv::Matx33f camera_from_lidar = sweep.camera_from_lidar.rotation();
+  // The lidar's own z is the better guess wherever it is roughly up, since the camera may look steeply down.
+  const bool z_is_up = camera_from_lidar(1, 2) < -0.3F;
+  std::vector<TerrainPoint> points;
+  points.reserve(sweep.points.size());
+  for (const cv::Vec3f& point : sweep.points) {
+    const cv::Vec3f seen = camera_from_lidar * point;
+    points.push_back(z_is_up ? TerrainPoint{point[0], point[1], point[2]} : TerrainPoint{seen[2], -seen[0], -seen[1]});
+  }
+  return points;
+}
+
+void fill_between_beams(int x, int widest_gap, RangeImage& range) {
+  cv::Mat1f& disparity = range.disparity;
+  for (int y = 0, upper = -1; y < disparity.rows; ++y) {
+    if (disparity(y, x) == 0) continue;
+    const int top = std::exchange(upper, y);
+    if (top < 0 || y - top > widest_gap || range.known(top, x) != range.known(y, x)) continue;
+    const float far = disparity(top, x);
+    const float near = disparity(y, x);
+    const bool joined = range.known(y, x) == kGround ? near > far : std::abs(near - far) < kSameObstacle * near;
+    for (int between = top + 1; joined && between < y; ++between) {
+      disparity(between, x) = std::lerp(far, near, static_cast<float>(between - top) / static_cast<float>(y - top));
+      range.known(between, x) = range.known(y, x);
+    }
+  }
+}
+
+}  // namespace
+
+void draw_sweep(const Sweep& sweep, RangeImage& range) {
+  const Rig& rig = range.rig;
+  range.source = RangeSource::kLidar;
+  range.disparity = cv::Mat1f::zeros(rig.size);
+  range.known = cv::Mat1b::zeros(rig.size);
+  const SweepGround found = find_sweep_ground(upright_points(sweep));
+  const cv::Affine3f camera_from_lidar = sweep.camera_from_lidar;
+  const int half_width = cvCeil(rig.fx * kPointWidthRadians / 2);
+  for (std::size_t index = 0; index < sweep.points.size(); ++index) {
+    const cv::Vec3f point = camera_from_lidar * sweep.points[index];
+    const cv::Point2d pixel(rig.fx * point[0] / point[2] + rig.cx, rig.fy * point[1] / point[2] + rig.cy);
+    if (!(point[2] > 0.05F) || !cv::Rect2d(0, 0, rig.size.width - 1, rig.size.height - 1).contains(pixel)) continue;
+    const bool ground = found.ground[index] != 0;
+    const MaskCode code = !ground ? kObstacle : found.height_m[index] < kHighestGroundM ? kGround : kUnknown;
+    const auto disparity = static_cast<float>(range.depth_at(point[2]));
+    const int y = cvRound(pixel.y);
+    for (int x = std::max(cvRound(pixel.x) - half_width, 0);
+         x <= std::min(cvRound(pixel.x) + half_width, rig.size.width - 1); ++x) {
+      if (disparity <= range.disparity(y, x)) continue;
+      range.disparity(y, x) = disparity;
+      range.known(y, x) = code;
+    }
+  }
+  for (int x = 0; x < rig.size.width; ++x) fill_between_beams(x, cvCeil(rig.fy * kWidestGapRadians), range);
+
+  // The lidar sees round an obstacle's edge from elsewhere and a moment apart, so ground beside one may be hidden.
+  constexpr double kParallaxRadians = 0.012;
+  const int reach = cvCeil(rig.fx * kParallaxRadians);
+  cv::Mat1b near_obstacle;
+  cv::dilate(range.known == kObstacle, near_obstacle, cv::Mat1b::ones(reach | 1, 2 * reach + 1));
+  range.known.setTo(kUnknown, near_obstacle & (range.known == kGround));
+}
+
+}  // namespace terracut

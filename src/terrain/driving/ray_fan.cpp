@@ -1,0 +1,317 @@
+#include "terracut/terrain/ray_fan.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "driving/reach.hpp"
+
+namespace terracut {
+namespace {
+
+/// A mark is left out if the noise in its range is over this share of it. It would close open ground.
+constexpr float kWorstRangeNoise = 0.052F;
+/// Ground is only measured where the noise in its range is under this share of it. Beyond, appearance must agree.
+constexpr float kTellingNoise = 0.04F;
+/// An obstacle must fill this many rays of a column.
+constexpr int kLeastRays = 3;
+/// What is this far above the ground blocks the way even if it is not steep, as a table top does.
+constexpr float kRaisedM = 0.15F;
+/// What is suspect needs this many times the least step as well, and anything else twice.
+constexpr float kRaisedSteps = 0.8F;
+/// Where something too close to measure is marked. Depth cameras measure from about here.
+constexpr float kTooCloseM = 0.25F;
+/// A step's edge is marked only if ground that the robot can reach lies within this many rays of it.
+constexpr int kEdgeNeighbourhood = 6;
+/// Ground is drawn in lines of about this length, in which it is as good as straight.
+constexpr float kLineLengthM = 0.1F;
+
+float range_of(const TerrainPoint& point) { return std::sqrt(point.x * point.x + point.y * point.y); }
+
+/// Goes up one column of a fan, which is outwards over the ground, and says what it passes.
+class ColumnSurvey {
+ public:
+  struct Shared {
+    const RayFan& fan;
+    const FanRelief& relief;
+    const DrivingLimits& limits;
+    std::vector<std::uint8_t> reached;
+    std::vector<Sighting> sightings;
+  };
+
+  ColumnSurvey(Shared& shared, int column)
+      : fan_(shared.fan),
+        relief_(shared.relief),
+        shared_(shared),
+        column_(column),
+        spread_(std::hypot(fan_.per_column.x, fan_.per_column.y)) {}
+
+  void survey() {
+    for (int row = fan_.rows - 1; row >= 0; --row) {
+      const int at = fan_.index(column_, row);
+      const bool measured_ground = shared_.reached[at] != 0 && is_telling(at);
+      if (shared_.reached[at] != 0) last_reached_ = relief_.point(at);
+      if (!measured_ground) end_ground_line();
+      if (is_standing(at)) {
+        add_to_face(at, row);
+      } else {
+        end_face();
+      }
+      if (measured_ground) {
+        pass_ground(at, row);
+      } else if (fan_.echoes[at] == RayFan::kVoid || fan_.echoes[at] == RayFan::kTooClose ||
+                 (in_void_ && !relief_.has_echo(at))) {
+        pass_void(at, row);
+      } else if (relief_.has_echo(at) && shared_.reached[at] == 0 && is_telling(at)) {
+        pass_other_surface(at, row);
+      } else {
+        pass_by_appearance(at, row);
+      }
+      in_void_ = fan_.echoes[at] == RayFan::kVoid || (in_void_ && !relief_.has_echo(at));
+      if (relief_.edge_inverse_depth(at) > 0) mark_step(at, row);
+    }
+    end_ground_line();
+    end_face();
+    mark_edge_of_void();
+  }
+
+ private:
+  struct Face {
+    int rays = 0;
+    float inverse_depth = 0, top_m = 0, bottom_m = 0, row = 0;
+  };
+
+  /// Whether a ray's echo is exact enough to overrule its appearance.
+  bool is_telling(int at) const { return relief_.noise(at) < kTellingNoise * fan_.inverse_depth[at]; }
+
+  /// Where a ray meets the level of the last ground, or at most at the edge of the map.
+  std::optional<TerrainPoint> on_last_level(float row) const {
+    const TerrainPoint ray = fan_.ray(static_cast<float>(column_), row);
+    const float drop = fan_.height_m - last_ground_.z;
+    if (drop <= 0 || ray.z >= 0) return std::nullopt;
+    const float depth = std::min(drop / -ray.z, fan_.farthest_m / range_of(ray));
+    return TerrainPoint{depth * ray.x, depth * ray.y, last_ground_.z};
+  }
+
+  void add(Sighting::Kind kind, const TerrainPoint& from, const TerrainPoint& to, float size_m = 0, float noise_m = 0,
+           float underside_m = 0) {
+    if (std::max(range_of(from), range_of(to)) <= fan_.farthest_m * 1.001F)
+      shared_.sightings.push_back({kind, from, to, spread_ * std::abs(to.x), size_m, noise_m, underside_m});
+  }
+
+  /// The stretch of the last level that a ray covers.
+  void add_on_last_level(Sighting::Kind kind, int row) {
+    const std::optional<TerrainPoint> near = on_last_level(static_cast<float>(row) + 0.5F);
+    const std::optional<TerrainPoint> far = on_last_level(static_cast<float>(row) - 0.5F);
+    if (!near || !far || range_of(*near) >= 0.999F * fan_.farthest_m) return;
+    Sighting* last = shared_.sightings.empty() ? nullptr : &shared_.sightings.back();
+    if (last != nullptr && last->kind == kind && last->to.x == near->x && last->to.y == near->y &&
+        far->x < 1.2F * last->from.x) {
+      last->to = *far;
+      last->width_m = spread_ * std::abs(far->x);
+    } else {
+      add(kind, *near, *far);
+    }
+  }
+
+  void pass_ground(int at, int row) {
+    const TerrainPoint& point = relief_.point(at);
+    if (!line_start_) line_start_ = inferring_ && last_ground_row_ == row + 1 ? last_ground_ : point;
+    // What lies behind an obstacle can be measured, but is not inferred.
+    inferring_ = !blocked_;
+    last_ground_ = point;
+    last_ground_row_ = row;
+    line_step_m_ = relief_.least_step_m(at);
+    line_noise_m_ = relief_.height_noise_m(at);
+    void_rays_ = 0;
+    if (std::abs(point.x - line_start_->x) < kLineLengthM) return;
+    end_ground_line();
+    line_start_ = point;
+  }
+
+  void end_ground_line() {
+    if (line_start_) add(Sighting::kGround, *line_start_, last_ground_, line_step_m_, line_noise_m_);
+    line_start_.reset();
+  }
+
+  void pass_void(int at, int row) {
+    inferring_ = false;
+    add_on_last_level(Sighting::kNotGround, row);
+    if (fan_.echoes[at] == RayFan::kTooClose) {
+      const TerrainPoint ray = fan_.ray(static_cast<float>(column_), static_cast<float>(row));
+      const TerrainPoint place{kTooCloseM * ray.x, kTooCloseM * ray.y, 0};
+      if (!std::exchange(marked_too_close_, true)) add(Sighting::kObstacle, place, place, fan_.height_m);
+    } else if (last_ground_row_ >= 0 && last_ground_row_ - row <= void_rays_ + kLeastRays) {
+      ++void_rays_;
+    }
+  }
+
+  void pass_other_surface(int at, int row) {
+    inferring_ = false;
+    const TerrainPoint& point = relief_.point(at);
+    const float below = last_ground_.z - point.z;
+    if (below > relief_.least_step_m(at)) {
+      // The ray has passed through where the ground was expected.
+      add_on_last_level(Sighting::kNotGround, row);
+    } else if (-below < shared_.limits.step_m && !relief_.is_barrier(at)) {
+      void_rays_ = 0;  // Level ground behind a void shows that to be a puddle or a dark patch, and no drop.
+    }
+    const int nearer = at + fan_.columns;
+    if (!relief_.is_barrier(at) && row + 1 < fan_.rows && relief_.has_echo(nearer) && !relief_.is_barrier(nearer) &&
+        std::abs(below) > shared_.limits.step_m && std::abs(below) < kRaisedM + shared_.limits.step_m &&
+        std::abs(relief_.point(nearer).x - point.x) < 0.1F * point.x)
+      add(Sighting::kNotGround, relief_.point(nearer), point);
+  }
+
+  void pass_by_appearance(int at, int row) {
+    // Nearer to the horizon, a misplaced foot is off by a third of its range or more, so ground is not inferred.
+    constexpr float kLeastDoubtsBelowHorizon = 3.8F;
+    // A foot may be marked a little further off, since a mark too near is the safe mistake.
+    constexpr float kLeastDoubtsForMark = 3.3F;
+    const float rows_below_horizon = fan_.ray(static_cast<float>(column_), static_cast<float>(row)).z / fan_.per_row.z;
+    const bool placeable = rows_below_horizon > kLeastDoubtsBelowHorizon * static_cast<float>(fan_.foot_doubt_rows);
+    if (!inferring_) return;
+    const bool contradicted =
+        relief_.has_echo(at) && std::abs(relief_.point(at).z - last_ground_.z) >
+                                    relief_.least_step_m(at) + 0.05F * (relief_.point(at).x - last_ground_.x);
+    if (fan_.looks[at] == RayFan::kLooksLikeGround && !contradicted) {
+      // Free space ends short of a foot, by as much as that may be misplaced.
+      const int beyond = row - fan_.foot_doubt_rows;
+      if (placeable && beyond >= 0 && fan_.looks[fan_.index(column_, beyond)] == RayFan::kLooksLikeGround)
+        add_on_last_level(Sighting::kInferredGround, row);
+      unsure_rays_ = 0;
+    } else if (fan_.looks[at] == RayFan::kLooksLikeObstacle) {
+      // The foot lies on a border, where appearance is unsure. Over more rays than this, its place is in doubt.
+      constexpr int kMostUnsure = 12;
+      // The mark runs back from the foot, since a foot is more often placed too near, in its shadow, than too far.
+      constexpr float kFootDepthShare = 0.04F;
+      const std::optional<TerrainPoint> foot =
+          on_last_level(static_cast<float>(row) + 0.5F * static_cast<float>(unsure_rays_));
+      if (foot && unsure_rays_ <= kMostUnsure &&
+          rows_below_horizon > kLeastDoubtsForMark * static_cast<float>(fan_.foot_doubt_rows))
+        add(Sighting::kInferredObstacle, *foot,
+            {foot->x * (1 + kFootDepthShare), foot->y * (1 + kFootDepthShare), foot->z});
+      inferring_ = false;
+    } else {
+      ++unsure_rays_;
+    }
+  }
+
+  bool is_standing(int at) const {
+    if (!relief_.has_echo(at) || shared_.reached[at] != 0) return false;
+    const TerrainPoint& point = relief_.point(at);
+    const float above = point.z - last_ground_.z;
+    if (above > shared_.limits.clearance_m) return false;
+    // At the side of a jump in range, echoes lie in mid-air.
+    const float* inverse = &fan_.inverse_depth[at];
+    const bool inside = column_ > 0 && column_ + 1 < fan_.columns;
+    // That is where range differs by this share between the rays on either side.
+    constexpr float kSideJump = 0.06F;
+    if (inside && inverse[-1] > 0 && inverse[1] > 0 &&
+        std::abs(inverse[1] - inverse[-1]) > kSideJump * *inverse + 3 * relief_.noise(at))
+      return false;
+    if ((relief_.shape(at) & (FanRelief::kRising | FanRelief::kWeak)) == FanRelief::kRising) return true;
+    const float doubt_m = 2 * relief_.noise(at) / (*inverse * *inverse);
+    const float run = std::max(0.0F, range_of(point) - range_of(last_reached_) - doubt_m);
+    const float steps = fan_.echoes[at] != RayFan::kMeasured ? kRaisedSteps : 2;
+    return point.z - last_reached_.z >
+           std::max(kRaisedM, steps * relief_.least_step_m(at)) +
+               std::min(shared_.limits.slope * run, fan_.echoes[at] != RayFan::kMeasured ? 4 * kRaisedM : HUGE_VALF);
+  }
+
+  /// Rays at one depth are pooled, which places their mark better than any one of them could.
+  void add_to_face(int at, int row) {
+    const float inverse = fan_.inverse_depth[at];
+    if (face_.rays > 0 && std::abs(inverse - face_.inverse_depth) > 3 * relief_.noise(at) + 0.02F * inverse) end_face();
+    const float height_m = relief_.point(at).z - last_ground_.z;
+    if (face_.rays++ == 0) face_.bottom_m = height_m;
+    face_.inverse_depth += (inverse - face_.inverse_depth) / static_cast<float>(face_.rays);
+    face_.row += (static_cast<float>(row) - face_.row) / static_cast<float>(face_.rays);
+    face_.top_m = height_m;
+  }
+
+  void end_face() {
+    const Face face = std::exchange(face_, {});
+    if (face.rays < kLeastRays) return;
+    const float share = relief_.noise(fan_.index(column_, static_cast<int>(face.row))) / face.inverse_depth;
+    const TerrainPoint ray = fan_.ray(static_cast<float>(column_), face.row);
+    const TerrainPoint place{ray.x / face.inverse_depth, ray.y / face.inverse_depth, last_ground_.z};
+    // The errors of neighbouring rays are alike, so only a tall face gains from its many.
+    constexpr float kRaysPerError = 6;
+    if (share > kWorstRangeNoise * std::clamp(std::sqrt(static_cast<float>(face.rays) / kRaysPerError), 1.0F, 2.0F))
+      return;
+    blocked_ = true;
+    inferring_ = false;
+    add(Sighting::kObstacle, place, place, std::max(face.top_m, std::abs(face.top_m - face.bottom_m)),
+        share / face.inverse_depth, std::max(face.bottom_m, 0.0F));
+  }
+
+  void mark_step(int at, int row) {
+    const float share = relief_.noise(at) / fan_.inverse_depth[at];
+    if (share > kWorstRangeNoise || !is_telling(at) || !borders_reach(at, row)) return;
+    // The mark covers its ray's whole stretch of ground, so that a kerb that leads away is an unbroken line.
+    const TerrainPoint ray = fan_.ray(static_cast<float>(column_), static_cast<float>(row));
+    const float depth = 1 / relief_.edge_inverse_depth(at);
+    const TerrainPoint point{depth * ray.x, depth * ray.y, fan_.height_m + depth * ray.z};
+    const float half = std::min(0.5F * fan_.per_row.z / std::min(ray.z, -1e-3F), 0.02F);
+    add(Sighting::kObstacle, {point.x * (1 - half), point.y * (1 - half), point.z},
+        {point.x * (1 + half), point.y * (1 + half), point.z}, relief_.step_size_m(at), share / fan_.inverse_depth[at]);
+    blocked_ = true;
+    inferring_ = false;
+  }
+
+  /// Whether reachable ground lies beside a step's edge, in the image and in range.
+  bool borders_reach(int at, int row) const {
+    const auto is_beside = [&](int column, int other_row) {
+      if (column < 0 || column >= fan_.columns || other_row >= fan_.rows) return false;
+      const int other = fan_.index(column, other_row);
+      return shared_.reached[other] != 0 &&
+             relief_.point(at).z - relief_.point(other).z < kRaisedM + shared_.limits.step_m;
+    };
+    for (int away = 1; away <= kEdgeNeighbourhood; ++away) {
+      if (is_beside(column_, row + away) || is_beside(column_ - away, row) || is_beside(column_ + away, row))
+        return true;
+    }
+    return false;
+  }
+
+  /// Ground that ends in a void, and does not go on behind it, ends at a drop or at something that returns no echo.
+  void mark_edge_of_void() {
+    // Depth that was aligned to another camera has a ragged blank border, of up to this share of its width.
+    constexpr int kBorderOneIn = 8;
+    if (std::min(column_, fan_.columns - 1 - column_) < fan_.columns / kBorderOneIn) return;
+    if (void_rays_ >= kLeastRays)
+      add(Sighting::kObstacle, last_ground_, last_ground_, fan_.height_m,
+          line_noise_m_ * last_ground_.x / fan_.height_m);
+  }
+
+  const RayFan& fan_;
+  const FanRelief& relief_;
+  Shared& shared_;
+  int column_;
+  float spread_;  ///< A column's width, for each metre ahead.
+
+  TerrainPoint last_ground_{0, 0, 0};
+  TerrainPoint last_reached_{0, 0, 0};  ///< The same, or further on where range is too noisy to count.
+  int last_ground_row_ = -1;
+  std::optional<TerrainPoint> line_start_;
+  float line_step_m_ = 0;
+  float line_noise_m_ = 0;
+  Face face_;
+  bool inferring_ = false;
+  bool blocked_ = false;
+  bool in_void_ = false;  ///< It goes on until the next echo.
+  bool marked_too_close_ = false;
+  int unsure_rays_ = 0;
+  int void_rays_ = 0;
+};
+
+}  // namespace
+
+std::vector<Sighting> survey_fan(const RayFan& fan, const DrivingLimits& limits) {
+  const FanRelief relief(fan, limits);
+  ColumnSurvey::Shared shared{fan, relief, limits, find_reach(fan, relief, limits)};
+  for (int column = 0; column < fan.columns; ++column) ColumnSurvey(shared, column).survey();
+  return std::move(shared.sightings);
+}
+
+}  // namespace terracut
