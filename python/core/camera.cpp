@@ -10,6 +10,9 @@
 namespace terracut::python {
 namespace {
 
+/// A covered lens still gives scraps of range, in fewer than one pixel in this many.
+constexpr std::size_t kLeastRangeOneIn = 5;
+
 using Result = CameraResult;
 using Optional = std::optional<PackedArray>;
 
@@ -141,6 +144,7 @@ void bind_segmenter(nb::module_& module) {
              Options options = settings.options();
              set_keywords(options, keywords);
              camera.act([&](CameraPipeline& pipeline) {
+               settings.camera.segmenter.frozen = !pipeline.segmenter().learning();
                pipeline.reconfigure(settings.camera.segmenter, settings.camera.map);
              });
            })
@@ -225,7 +229,8 @@ void bind_results(nb::module_& module) {
       .def_prop_ro("has_range",
                    [](const Result& result) {
                      const cv::Mat1f& disparity = result.segmentation.range.disparity;
-                     return !disparity.empty() && cv::countNonZero(disparity) > 0;
+                     return !disparity.empty() &&
+                            cv::countNonZero(disparity) > static_cast<int>(disparity.total() / kLeastRangeOneIn);
                    })
       .def_prop_ro(
           "pose_complaint", [](const Result& result) { return result.pose_complaint; },

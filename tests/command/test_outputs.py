@@ -41,7 +41,7 @@ def test_an_edited_result_stops_a_run_before_it_writes(recording, tmp_path, name
 @pytest.mark.parametrize("second_name", ["000000.png", "000007.png"])
 def test_another_recording_at_the_same_path_neither_replaces_nor_mixes(recording, tmp_path, second_name):
     card, out = copy_frames(recording, tmp_path / "card", [0, 1]), tmp_path / "out"
-    terracut("run", card, "--out", out, "--write", "mask")
+    terracut("run", card, "--out", out, "--write", "mask,map")
     first = contents(out / "mask")
     shutil.rmtree(card)
     copy_frames(recording, card, [9])
@@ -49,6 +49,7 @@ def test_another_recording_at_the_same_path_neither_replaces_nor_mixes(recording
         (card / side / "000009.png").rename(card / side / second_name)
     terracut("run", card, "--out", out, "--write", "mask")
     assert (list(contents(out / "mask")), contents(out / "earlier-1" / "mask")) == ([second_name], first)
+    assert not (out / "map").exists()
 
 
 @pytest.mark.parametrize("name", ["eval.html", "errors/000000.png"])

@@ -24,7 +24,7 @@ def test_python_examples(folder, page):
     subprocess.run([sys.executable, "-c", blocks(page, "python")], cwd=folder, check=True)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/camera.md", "docs/scans.md", "docs/terrain.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/camera.md", "docs/robot.md", "docs/scans.md", "docs/terrain.md"])
 def test_command_examples(folder, page):
     lines = [
         line for line in blocks(page, "sh").splitlines() if not line.startswith(("scripts/", "export PATH", "cd "))

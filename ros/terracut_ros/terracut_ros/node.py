@@ -176,9 +176,14 @@ class Camera:
         try:
             with self.working:
                 result = self.segment(image, partner)
-            self.last_image, self.costmap = (frame, result.mask.shape), result.costmap()
+            self.last_image, costmap = (frame, result.mask.shape), result.costmap()
         except terracut.Error as error:
             return self.say_unknown(str(error), time_ns)
+        # A map with no memory would lose the hazards in the blind zone. The last one stands, and the clouds stop.
+        if self.costmap and self.costmap.in_world and not costmap.in_world:
+            self.publish({"mask": result.mask, "confidence": result.confidence}, None, {}, time_ns)
+            return self.report(result.pose_complaint or "there is no pose for this frame")
+        self.costmap = costmap
         self.assume_start_is_clear(self.costmap)
         images = {"mask": result.mask, "confidence": result.confidence}
         if self.publishers.is_wanted("overlay"):

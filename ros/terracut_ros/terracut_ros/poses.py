@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from rclpy.time import Time
 from terracut import messages
 from terracut.transforms import Matrix, Track, matrix_of, numbers_of
 
-# TF often arrives a little after the image that it is for.
+# A pose often arrives a little after the image that it is for.
 WAIT_S = 0.05
 ODOMETRY_KEPT = 500
 
@@ -59,6 +60,8 @@ class Poses:
     def of(self, frame: str, time_ns: int) -> Matrix | None:
         if self.track is None:
             return self.between(self.world, frame, time_ns) if self.world else None
+        if self.track.times and self.track.times[-1] < time_ns:
+            time.sleep(WAIT_S)
         with self.lock:
             world_from_base = self.track.at(time_ns)
         base_from_camera = self.between(self.base, frame)

@@ -10,8 +10,8 @@ namespace {
 /// Ground changes quickly from row to row, and slowly along one. So a ray pools this many fine pixels of a row.
 constexpr int kPooled = 2;
 
-/// A boundary in the mask may be off by this many pixels of the sharpest image that features see.
-constexpr float kFootDoubtPx = 7;
+/// A boundary in the mask may be off by this many fine pixels, and by fewer where features see a sharper image.
+constexpr float kFootDoubtPx = 10;
 
 TerrainPoint point_of(const cv::Vec3f& vector) { return {vector[0], vector[1], vector[2]}; }
 
@@ -54,7 +54,7 @@ RayFan fan_of(const Segmentation& frame, const Footing& footing, double least_co
              .per_row = point_of(surface.ray(0, 1) - surface.ray(0, 0)),
              .least_noise = range.least_noise_px * per_disparity,
              .makes_blunders = range.source == RangeSource::kStereo,
-             .foot_doubt_rows = cvCeil(kFootDoubtPx / std::min(range.step, 2)),
+             .foot_doubt_rows = cvCeil(range.step == 1 ? kFootDoubtPx : kFootDoubtPx / 2.5F),
              .own_level_within_m = footing.tolerance_m};
   if (footing.ramp) fan.ramp = height_plane(footing.ramp->down(), footing.ramp->camera_height(), surface);
   if (const std::optional<cv::Vec3d> down = frame.gravity();

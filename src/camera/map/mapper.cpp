@@ -8,6 +8,7 @@ namespace {
 
 /// Odometry that drifts by 2% has moved a cell by 0.3 m after this distance, which is about a small robot's radius.
 constexpr float kMemoryM = 15;
+constexpr double kTravelStepM = 0.2;
 /// A camera this high belongs to a large vehicle, which needs to see further more than it needs fine cells.
 constexpr double kHighCameraM = 1.2;
 /// Ground counts as measured only where a kerb of this height would have shown, or the robot's step if that is higher.
@@ -59,7 +60,6 @@ void Mapper::add(const Segmentation& frame) {
   const cv::Affine3d camera_from_ground = frame.camera_from_ground();
   const auto resolution_m =
       static_cast<float>(options_.resolution_m.value_or(footing.plane.camera_height() > kHighCameraM ? 0.1 : 0.05));
-  const cv::Vec3d last_place = memory_from_ground_.translation();
   memory_from_ground_ = place(frame, camera_from_ground);
   if (!memory_) memory_.emplace(resolution_m);
 
@@ -76,8 +76,11 @@ void Mapper::add(const Segmentation& frame) {
     sighting.to = moved(to_memory, sighting.to);
   }
   const TerrainPoint camera = moved(to_memory, {0, 0, fan.height_m});
-  memory_->travel(static_cast<float>(cv::norm(memory_from_ground_.translation() - last_place)), camera, kMemoryM,
-                  1.2F * fan.farthest_m);
+  // The fitted ground trembles, which must not age the memory of a robot that is parked.
+  const double step_m = cv::norm(memory_from_ground_.translation() - counted_place_);
+  const double travelled_m = step_m > kTravelStepM ? step_m : 0;
+  if (travelled_m > 0) counted_place_ = memory_from_ground_.translation();
+  memory_->travel(static_cast<float>(travelled_m), camera, kMemoryM, 1.2F * fan.farthest_m);
   memory_->fuse(sightings, {camera, highest_rise(fan), std::max(kLowestKerbM, limits.step_m)});
   if (site_ && memory_from_world_ && level_from_world_)
     site_->add(*memory_, from_above(*level_from_world_ * memory_from_world_->inv()));

@@ -93,12 +93,14 @@ PoseCheck::Verdict PoseCheck::judge(const Segmentation& frame) {
       cv::norm((likely.inv() * motion).rvec()) > kSurpriseRadians;
 
   const std::optional<double> share = share_found(last->landmarks, frame, *frame.pose);
-  if (share) contradictions_ = *share < kLeastShareFound ? contradictions_ + 1 : 0;
+  contradictions_ = share ? (*share < kLeastShareFound ? contradictions_ + 1 : 0)
+                          : std::max(std::min(contradictions_, kContradictionsNeeded) - 1, 0);
   if (contradictions_ >= kContradictionsNeeded) {
     complaint_ =
         "the poses contradict the depth: obstacles do not move as they say. Check their scale, their timing, and that "
         "each is the camera's pose in the world and not its inverse";
-    return {kUnusable};
+    // It may also be that all in view is moving. So marks are kept, and only the remembered ground is doubted.
+    return {kJumped, likely};
   }
   // The range can vouch for a surprising motion, and can expose a jump that is too small to surprise.
   const bool jumped = share ? *share < (surprising ? 2 * kLeastShareFound : kLeastShareFound) : surprising;

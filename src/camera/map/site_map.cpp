@@ -7,9 +7,10 @@ void SiteMap::add(const ElevationMap& memory, const cv::Affine3d& world_from_mem
   if (tiles_.empty()) resolution_m_ = size;
   Place last{};
   cv::Mat1b* tile = nullptr;
-  memory.for_each_cell([&](ElevationMap::Index index, CellState state, const ElevationMap::Cell& cell) {
+  bool marks = false;
+  const auto keep = [&](ElevationMap::Index index, CellState state, const ElevationMap::Cell& cell) {
     // A mark that was placed only roughly may yet lapse, and would stay here for ever.
-    if (state == CellState::kInferredObstacle ||
+    if (state < CellState::kGround || (state == CellState::kObstacle) != marks ||
         (state == CellState::kObstacle && cell.mark_is_rough && cell.mark_hits == 1))
       return;
     const cv::Vec3d middle =
@@ -21,10 +22,12 @@ void SiteMap::add(const ElevationMap& memory, const cv::Affine3d& world_from_mem
     const auto within = [&](int axis) {
       return std::min(static_cast<int>(middle[axis] - static_cast<double>(place[axis] * kTileSide)), kTileSide - 1);
     };
-    std::uint8_t& kept = (*tile)(within(1), within(0));
-    if (state >= CellState::kGround || kept < static_cast<std::uint8_t>(CellState::kGround))
-      kept = static_cast<std::uint8_t>(state);
-  });
+    (*tile)(within(1), within(0)) = static_cast<std::uint8_t>(state);
+  };
+  // Marks go last, since two turned cells may share one here.
+  memory.for_each_cell(keep);
+  marks = true;
+  memory.for_each_cell(keep);
 }
 
 std::optional<GroundMap> SiteMap::map() const {

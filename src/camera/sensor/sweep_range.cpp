@@ -11,6 +11,9 @@ namespace {
 constexpr double kWidestGapRadians = 0.045;
 /// Points of one beam are up to about 0.4 degrees apart.
 constexpr double kPointWidthRadians = 0.007;
+/// Ground between two beams is filled in only if they are this near to level. Otherwise a kerb would become a ramp.
+constexpr double kLevelWithinM = 0.03;
+constexpr double kGentleSlope = 0.03;
 /// Two echoes whose depths differ by more than this share are on different obstacles.
 constexpr float kSameObstacle = 0.15F;
 /// The sweep's filter takes kerbs and grass for ground. Above this they may as well be a wheel, and teach nothing.
@@ -30,7 +33,7 @@ std::vector<TerrainPoint> upright_points(const Sweep& sweep) {
   return points;
 }
 
-void fill_between_beams(int x, int widest_gap, RangeImage& range) {
+void fill_between_beams(int x, int widest_gap, const cv::Mat1f& heights, RangeImage& range) {
   cv::Mat1f& disparity = range.disparity;
   for (int y = 0, upper = -1; y < disparity.rows; ++y) {
     if (disparity(y, x) == 0) continue;
@@ -38,7 +41,11 @@ void fill_between_beams(int x, int widest_gap, RangeImage& range) {
     if (top < 0 || y - top > widest_gap || range.known(top, x) != range.known(y, x)) continue;
     const float far = disparity(top, x);
     const float near = disparity(y, x);
-    const bool joined = range.known(y, x) == kGround ? near > far : std::abs(near - far) < kSameObstacle * near;
+    const bool joined =
+        range.known(y, x) == kGround
+            ? near > far && std::abs(heights(y, x) - heights(top, x)) <
+                                kLevelWithinM + kGentleSlope * (range.depth_at(far) - range.depth_at(near))
+            : std::abs(near - far) < kSameObstacle * near;
     for (int between = top + 1; joined && between < y; ++between) {
       disparity(between, x) = std::lerp(far, near, static_cast<float>(between - top) / static_cast<float>(y - top));
       range.known(between, x) = range.known(y, x);
@@ -53,7 +60,9 @@ void draw_sweep(const Sweep& sweep, RangeImage& range) {
   range.source = RangeSource::kLidar;
   range.disparity = cv::Mat1f::zeros(rig.size);
   range.known = cv::Mat1b::zeros(rig.size);
-  const SweepGround found = find_sweep_ground(upright_points(sweep));
+  const std::vector<TerrainPoint> upright = upright_points(sweep);
+  const SweepGround found = find_sweep_ground(upright);
+  cv::Mat1f heights(rig.size);
   const cv::Affine3f camera_from_lidar = sweep.camera_from_lidar;
   const int half_width = cvCeil(rig.fx * kPointWidthRadians / 2);
   for (std::size_t index = 0; index < sweep.points.size(); ++index) {
@@ -68,10 +77,11 @@ void draw_sweep(const Sweep& sweep, RangeImage& range) {
          x <= std::min(cvRound(pixel.x) + half_width, rig.size.width - 1); ++x) {
       if (disparity <= range.disparity(y, x)) continue;
       range.disparity(y, x) = disparity;
+      heights(y, x) = upright[index].z;
       range.known(y, x) = code;
     }
   }
-  for (int x = 0; x < rig.size.width; ++x) fill_between_beams(x, cvCeil(rig.fy * kWidestGapRadians), range);
+  for (int x = 0; x < rig.size.width; ++x) fill_between_beams(x, cvCeil(rig.fy * kWidestGapRadians), heights, range);
 
   // The lidar sees round an obstacle's edge from elsewhere and a moment apart, so ground beside one may be hidden.
   constexpr double kParallaxRadians = 0.012;

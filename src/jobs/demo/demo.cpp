@@ -17,6 +17,7 @@ namespace {
 
 constexpr int kFrames = 16;
 constexpr double kRangeM = 12;
+constexpr double kKerbM = 0.15;
 
 const Origin kGenerated{"demo"};
 
@@ -24,7 +25,8 @@ void write_drive(const Path& parent, std::uint64_t seed, const Progress& progres
   OutputFolder out(parent, progress);
   const Path folder = parent / "recording";
   const Path truth = parent / "truth";
-  const World world = World::street(seed);
+  World world = World::street(seed);
+  world.blocks.push_back({{-10, 2.5, 0}, {300, 5.2, kKerbM}, {150, 160, 165}, true});
   const Rig rig{420, 420, 319.5, 179.5, 0.3, {640, 360}};
   out.write(folder / "calib.txt", encode_calibration(rig), kGenerated);
   for (int frame = 0; frame < kFrames; ++frame) {

@@ -72,15 +72,22 @@ void OutputFolder::claim(const Path& output, const Origin& origin) {
 void OutputFolder::claim_subfolder(const Path& subfolder, const Origin& origin,
                                    const std::function<bool(const std::string&)>& may_write) {
   reserve(subfolder / "*", origin.input);
-  const Origin own = as_recorded(origin);
+  claim_outdated(subfolder, origin);
+  // Other names may be those of another part of this recording, which belong here.
   for (const Path& file : list_files(subfolder, [](const Path&) { return true; })) {
     progress_.check();
-    // Other names may be those of another part of this recording, which belong here. But if they came from the same
-    // path, then what was there has been replaced by another recording.
-    const Journal::Entry* entry = journal_.find(file);
-    const bool outdated = entry != nullptr && entry->origin.input == own.input && entry->origin != own;
-    if (may_write(file.stem().string()) ? standing_of(file, origin) == Standing::kOfAnotherInput : outdated)
+    if (may_write(file.stem().string()) && standing_of(file, origin) == Standing::kOfAnotherInput)
       in_the_way_.insert(subfolder);
+  }
+}
+
+void OutputFolder::claim_outdated(const Path& place, const Origin& origin) {
+  if (!fs::exists(place)) return;
+  const Origin own = as_recorded(origin);
+  for (const Path& file :
+       fs::is_directory(place) ? list_files(place, [](const Path&) { return true; }) : std::vector{place}) {
+    const Journal::Entry* entry = journal_.find(file);
+    if (entry != nullptr && entry->origin.input == own.input && entry->origin != own) in_the_way_.insert(place);
   }
 }
 

@@ -32,6 +32,9 @@ class OutputFolder {
   /// whole, so that the frames of two recordings never mix.
   void claim_subfolder(const Path& subfolder, const Origin& origin,
                        const std::function<bool(const std::string&)>& may_write);
+  /// For a file or subfolder that is not to be written. It is set aside if it holds results of an input that has since
+  /// been replaced by another at the same path.
+  void claim_outdated(const Path& place, const Origin& origin);
   /// Sets aside what the claims found in the way.
   void make_room();
 

@@ -16,7 +16,12 @@ constexpr std::string_view kVideoName = "video.mp4";
 /// A bag may hold several cameras, which its topics tell apart.
 Origin origin_of(const RunOptions& options, const FrameSource& source) {
   Origin origin = Origin::of("run", source.inputs().front());
-  if (is_bag(options.recording)) origin.fingerprint += options.layout.left.string() + options.layout.rgb.string();
+  const RecordingOptions& layout = options.layout;
+  if (source.inputs().size() > 1) origin.fingerprint += Origin::of("run", source.inputs()[1]).fingerprint;
+  if (is_bag(options.recording)) {
+    for (const Path* topic : {&layout.left, &layout.right, &layout.rgb, &layout.depth, &layout.lidar})
+      origin.fingerprint += topic->string();
+  }
   return origin;
 }
 
@@ -61,6 +66,14 @@ FrameOutputs::FrameOutputs(const RunOptions& options, const Recording& recording
                               [&](const std::string& name) { return recording.source().may_name(name); });
     }
   }
+  // Kinds that are not written now must not stay behind from another recording that was at the same path.
+  for (const std::string& kind : output_kinds()) {
+    if (!options.writes(kind) && std::filesystem::is_directory(options.out / kind))
+      folder_.claim_outdated(options.out / kind, origin_);
+  }
+  for (const std::string_view name :
+       {kVideoName, kBagName, std::string_view("site.pgm"), std::string_view("site.yaml")})
+    folder_.claim_outdated(options.out / name, origin_);
   if (options.view) viewer_ = options.open_viewer();
   folder_.make_room();
   if (options.writes("bag")) bag_ = options.open_bag_writer(folder_.draft_of(options.out / kBagName));

@@ -38,7 +38,7 @@ void warn_of_doubts(const RunLog& log, const RunOptions& options, const Recordin
                               counted(log.frames(), "frame"), hint_for_lost_ground(options, recording, height_m)));
   }
   if (!log.pose_complaint().empty())
-    progress.warn(fmt::format("{}. So {} of {} have a map with no memory", log.pose_complaint(),
+    progress.warn(fmt::format("{}. So {} of {} have a map that remembers no ground", log.pose_complaint(),
                               log.frames_with_bad_pose(), counted(log.frames(), "frame")));
   if (recording.has_pose_file() && log.frames_with_pose() < log.frames())
     progress.warn(fmt::format("{} of {} have no pose, by name or by time, so their maps have no memory",

@@ -72,10 +72,14 @@ cv::Mat1f DepthRegistration::apply(const cv::Mat1f& depth_m, const std::optional
   // Far outside its view, a lens's polynomial folds points back into the image.
   const auto widest =
       static_cast<float>(1.5 * std::hypot(colour_size.width / colour->fx, colour_size.height / colour->fy) / 2);
+  // What is too close to measure is placed about where depth cameras start, and is then too close again.
+  constexpr float kTooCloseM = 0.15F;
+  bool any_too_close = false;
   std::vector<cv::Vec3f> points;
   for (int y = 0; y < depth_m.rows; ++y) {
     for (int x = 0; x < depth_m.cols; ++x) {
-      const float depth = depth_m(y, x);
+      const float depth = depth_m(y, x) == -HUGE_VALF ? kTooCloseM : depth_m(y, x);
+      any_too_close = any_too_close || depth_m(y, x) == -HUGE_VALF;
       if (!(depth > 0) || std::isinf(depth)) continue;
       const cv::Vec3f point = colour_from_depth_ * (cv::Vec3f(rays_(y, x)[0], rays_(y, x)[1], 1) * depth);
       if (point[0] * point[0] + point[1] * point[1] < widest * widest * point[2] * std::abs(point[2]))
@@ -96,6 +100,7 @@ cv::Mat1f DepthRegistration::apply(const cv::Mat1f& depth_m, const std::optional
         depth = depth == 0 ? points[at][2] : std::min(depth, points[at][2]);
     }
   }
+  if (any_too_close) registered.setTo(-HUGE_VAL, (registered > 0) & (registered < 1.2 * kTooCloseM));
   return registered;
 }
 

@@ -28,7 +28,9 @@ Trajectory::Trajectory(std::vector<StampedPose> poses, const cv::Affine3d& camer
   for (std::size_t row = 0; row < poses_.size(); ++row) {
     const std::string& stamp = poses_[row].stamp;
     by_name_[is_image_file(stamp) ? Path(stamp).stem().string() : stamp] = row;
-    if (const std::optional<double> time = number_in(stamp)) by_time_[in_seconds(*time)] = row;
+    const std::optional<double> time = number_in(stamp);
+    if (time) by_time_[in_seconds(*time)] = row;
+    if (time && *time != std::floor(*time)) stamps_are_whole_ = false;
   }
 }
 
@@ -40,6 +42,13 @@ std::optional<Pose> Trajectory::pose_of(const std::string& name, std::optional<d
   }
   if (const auto found = by_name_.find(name); found != by_name_.end())
     return Pose{poses_[found->second].world_from_camera};
+  // A frame's number is no time. It may still be a stamp that is written another way, as 5 is for 000005.
+  constexpr std::size_t kLongestFrameNumber = 9;
+  if (!time_s && name.size() <= kLongestFrameNumber && name.find('.') == std::string::npos) {
+    const auto found = by_time_.find(number_in(name).value_or(-1));
+    if (!stamps_are_whole_ || found == by_time_.end()) return std::nullopt;
+    return Pose{poses_[found->second].world_from_camera};
+  }
   if (!time_s) time_s = number_in(name);
   return time_s ? at_time(in_seconds(*time_s)) : std::nullopt;
 }

@@ -23,6 +23,7 @@ class Trajectory {
   cv::Affine3d reference_from_camera_;
   std::map<std::string, std::size_t> by_name_;
   std::map<double, std::size_t> by_time_;
+  bool stamps_are_whole_ = true;
 };
 
 }  // namespace terracut

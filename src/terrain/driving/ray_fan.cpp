@@ -139,7 +139,8 @@ class ColumnSurvey {
     if (fan_.echoes[at] == RayFan::kTooClose) {
       const TerrainPoint ray = fan_.ray(static_cast<float>(column_), static_cast<float>(row));
       const TerrainPoint place{kTooCloseM * ray.x, kTooCloseM * ray.y, 0};
-      if (!std::exchange(marked_too_close_, true)) add(Sighting::kObstacle, place, place, fan_.height_m);
+      // Its place is only a guess, so one glimpse of it does not last.
+      if (!std::exchange(marked_too_close_, true)) add(Sighting::kObstacle, place, place, fan_.height_m, kTooCloseM);
     } else if (last_ground_row_ >= 0 && last_ground_row_ - row <= void_rays_ + kLeastRays) {
       ++void_rays_;
     }

@@ -40,6 +40,7 @@ class Mapper {
   PoseCheck pose_check_;
   std::optional<ElevationMap> memory_;
   cv::Affine3d memory_from_ground_ = cv::Affine3d::Identity();
+  cv::Vec3d counted_place_;  ///< Where travel was last added up.
   /// Nothing while frames have no usable pose.
   std::optional<cv::Affine3d> memory_from_world_;
   /// Turns the poses' world so that z is up. It differs from the identity only for a world that knows no gravity.

@@ -6,8 +6,8 @@
 
 namespace terracut {
 
-/// All that a run has seen, in the world. Each cell keeps the last that was measured of it, or else the last that was
-/// inferred. It takes a byte for each cell that was seen.
+/// All that a run has seen, in the world. Each cell keeps the last that was measured of it. What is only inferred is
+/// left out. It takes a byte for each cell that was seen.
 class SiteMap {
  public:
   void add(const ElevationMap& memory, const cv::Affine3d& world_from_memory);
