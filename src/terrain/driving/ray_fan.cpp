@@ -202,6 +202,8 @@ class ColumnSurvey {
     const TerrainPoint& point = relief_.point(at);
     const float above = point.z - last_ground_.z;
     if (above > shared_.limits.clearance_m) return false;
+    // A matcher's terraces on a ramp are upright, but the surface through them is not.
+    if (fan_.makes_blunders && relief_.looks_level(at)) return false;
     // At the side of a jump in range, echoes lie in mid-air.
     const float* inverse = &fan_.inverse_depth[at];
     const bool inside = column_ > 0 && column_ + 1 < fan_.columns;

@@ -14,6 +14,8 @@ constexpr float kSlopeAcrossGaps = 0.03F;
 
 /// Ground behind a stone or a pole may have risen or fallen by this slope, and still be the same level.
 constexpr float kSlopeBehindSteps = 0.005F;
+/// A column that starts with this many rays of another level stays on it.
+constexpr int kRaysOfALevel = 12;
 /// Two levels side by side are compared this many rays from where they meet, which is clear of any blur.
 constexpr int kLevelsApart = 6;
 
@@ -31,11 +33,26 @@ std::vector<std::uint8_t> widened_barriers(const RayFan& fan, const FanRelief& r
   return wide;
 }
 
+/// The depth of the robot's own level in the lowest row that has many echoes. At a view's ragged sides, a column may
+/// have its first echo much further out, where one wrong height would pass for that level.
+float nearest_level_depth(const RayFan& fan) {
+  constexpr int kOneIn = 4;
+  for (int row = fan.rows - 1; row >= 0; --row) {
+    const auto first = fan.echoes.begin() + fan.index(0, row);
+    const float descent = -std::max(fan.ray(0, static_cast<float>(row)).z,
+                                    fan.ray(static_cast<float>(fan.columns), static_cast<float>(row)).z);
+    if (std::count(first, first + fan.columns, RayFan::kMeasured) * kOneIn >= fan.columns)
+      return descent > 0 ? fan.height_m / descent : HUGE_VALF;
+  }
+  return HUGE_VALF;
+}
+
 /// How a column stands, on the way up it.
 struct Column {
   int last_reached = -1;
   float nearest_depth = 0;
   bool crossed_step = false;  ///< Since its last ground.
+  int other_level_rays = 0;   ///< Before any ground: those that were level, but not at the robot's height.
   bool open = true;           ///< Nothing has been in the way since its last ground, or since the robot.
 };
 
@@ -47,7 +64,8 @@ class Follower {
         limits_(limits),
         near_barrier_(widened_barriers(fan, relief)),
         reached_(fan.echoes.size()),
-        columns_(fan.columns) {}
+        columns_(fan.columns),
+        farthest_seed_(kSeedDepthRatio * kSeedDepthRatio * nearest_level_depth(fan)) {}
 
   std::vector<std::uint8_t> follow() && {
     for (int row = fan_.rows - 1; row >= 0; --row) {
@@ -69,12 +87,20 @@ class Follower {
   }
 
   bool is_own_level(int at, const Column& state) const {
-    if (!fan_.own_level_within_m || 1 / fan_.inverse_depth[at] > kSeedDepthRatio * state.nearest_depth) return false;
+    if (!fan_.own_level_within_m ||
+        1 / fan_.inverse_depth[at] > std::min(kSeedDepthRatio * state.nearest_depth, farthest_seed_))
+      return false;
     const TerrainPoint& point = relief_.point(at);
     // Near the edge of the tolerance, noise alone would let a few rays of another level in.
     const float within =
         std::max(*fan_.own_level_within_m - 2 * relief_.height_noise_m(at), *fan_.own_level_within_m / 2);
     return std::abs(point.z) < within || (fan_.ramp && std::abs(point.z - fan_.ramp->at(point)) < within);
+  }
+
+  bool is_off_own_level(int at) const {
+    const TerrainPoint& point = relief_.point(at);
+    const float within = fan_.own_level_within_m.value_or(0) + limits_.step_m / 2;
+    return std::abs(point.z) > within && !(fan_.ramp && std::abs(point.z - fan_.ramp->at(point)) < within);
   }
 
   bool carries_on_from(int last, int at) const {
@@ -96,6 +122,7 @@ class Follower {
     }
     state.crossed_step =
         state.crossed_step || (relief_.shape(at) & (FanRelief::kStep | FanRelief::kWeak)) == FanRelief::kStep;
+    state.other_level_rays += state.last_reached < 0 && is_passable(at) && is_off_own_level(at);
     state.open = state.open && is_passable(at);
     if (state.open && (state.last_reached >= 0 ? carries_on_from(state.last_reached, at) : is_own_level(at, state)))
       reach(column, row);
@@ -107,6 +134,7 @@ class Follower {
     // What lies a step above or below the column's own last ground is another level, even if a gap in the edge leads
     // there.
     const int last = columns_[column].last_reached;
+    if (last < 0 && columns_[column].other_level_rays > kRaysOfALevel && is_off_own_level(at)) return;
     const TerrainPoint& own = relief_.point(std::max(last, 0));
     const TerrainPoint& point = relief_.point(at);
     if (last >= 0 && columns_[column].crossed_step &&
@@ -173,6 +201,7 @@ class Follower {
   std::vector<std::uint8_t> near_barrier_;
   std::vector<std::uint8_t> reached_;
   std::vector<Column> columns_;
+  float farthest_seed_;
 };
 
 }  // namespace
