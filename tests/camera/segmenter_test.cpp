@@ -33,7 +33,7 @@ TEST(Segmenter, SeesPastItsRangeAndMapsWhatItInfers) {
   EXPECT_EQ(share(result.teacher, kUnknown, shot.rendering.depth_m > kRangeM + 0.1), 1);
   EXPECT_GT(far_score(result.mask, shot), 0.9);
   EXPECT_EQ(share(result.mask, kGround, shot.rendering.depth_m == 0), 0);
-  EXPECT_EQ(cell(make_map(result, {}), 13, 0), GroundMap::kFree);
+  EXPECT_EQ(cell(make_map(result, {}), 10, 0), GroundMap::kFree);
 
   int inferred = 0;
   for (const GroundPoint& point : make_points(result)) {

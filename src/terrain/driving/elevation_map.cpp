@@ -30,6 +30,14 @@ bool outranks(const Sighting& one, const Sighting& other) {
   return one.underside_m < other.underside_m || (one.underside_m == other.underside_m && one.size_m > other.size_m);
 }
 
+/// Of the point on its line that is nearest to a place.
+float height_beside(const Sighting& sighting, float x, float y) {
+  const float dx = sighting.to.x - sighting.from.x;
+  const float dy = sighting.to.y - sighting.from.y;
+  const float share = ((x - sighting.from.x) * dx + (y - sighting.from.y) * dy) / (dx * dx + dy * dy + 1e-6F);
+  return sighting.from.z + std::clamp(share, 0.0F, 1.0F) * (sighting.to.z - sighting.from.z);
+}
+
 void fuse_height(ElevationMap::Cell& cell, float height_m, float noise_m) {
   const float prior = cell.variance_m2 + kHeightDriftM * kHeightDriftM;
   const float variance = noise_m * noise_m;
@@ -95,7 +103,9 @@ void ElevationMap::update(Cell& cell, const Sighting& sighting, Index index, con
     cell.mark_hits = 0;
   cell.belief = belief_of(cell);
   cell.look = look_;
-  const float height_m = (sighting.from.z + sighting.to.z) / 2;
+  const float x = (static_cast<float>(index[0]) + 0.5F) * resolution_m_;
+  const float y = (static_cast<float>(index[1]) + 0.5F) * resolution_m_;
+  const float height_m = height_beside(sighting, x, y);
 
   if (sighting.kind == Sighting::kInferredGround || sighting.kind == Sighting::kInferredObstacle) {
     // A doubt weighs more than a hope.
@@ -119,8 +129,7 @@ void ElevationMap::update(Cell& cell, const Sighting& sighting, Index index, con
     cell.mark_hits = std::min<std::uint8_t>(cell.mark_hits + 1, kConfirmedHits);
     cell.ground = false;
   } else {
-    const float distance = std::hypot((static_cast<float>(index[0]) + 0.5F) * resolution_m_ - viewpoint.position.x,
-                                      (static_cast<float>(index[1]) + 0.5F) * resolution_m_ - viewpoint.position.y);
+    const float distance = std::hypot(x - viewpoint.position.x, y - viewpoint.position.y);
     const float top_of_view = viewpoint.position.z + viewpoint.highest_rise * distance;
     const bool in_view =
         cell.mark_underside_m < kHangingM || height_m + cell.mark_underside_m + kHangingM < top_of_view;

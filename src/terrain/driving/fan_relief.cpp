@@ -182,7 +182,7 @@ void FanRelief::find_steep(int column, int row) {
   constexpr float kSpanSteps = 1.5F;
   // In standard deviations of range. A matcher's terraces make parts of any ramp look steep.
   constexpr float kSteepSignificant = 4;
-  constexpr float kSteepSignificantWithBlunders = 6;
+  constexpr float kSteepSignificantWithBlunders = 7.5F;
   // A face that is too noisy to show over a few rays may show over more, up to about this height.
   constexpr float kTallestSpanM = 0.8F;
   const int at = fan_.index(column, row);

@@ -22,6 +22,8 @@ constexpr float kRaisedSteps = 0.8F;
 constexpr float kTooCloseM = 0.25F;
 /// A step's edge is marked only if ground that the robot can reach lies within this many rays of it.
 constexpr int kEdgeNeighbourhood = 6;
+/// Rays are of one face if their ranges differ by no more than the noise and this share.
+constexpr float kPooledShare = 0.02F;
 /// Ground is drawn in lines of about this length, in which it is as good as straight.
 constexpr float kLineLengthM = 0.1F;
 
@@ -164,12 +166,12 @@ class ColumnSurvey {
   }
 
   void pass_by_appearance(int at, int row) {
-    // Nearer to the horizon, a misplaced foot is off by a third of its range or more, so ground is not inferred.
-    constexpr float kLeastDoubtsBelowHorizon = 3.8F;
-    // A foot may be marked a little further off, since a mark too near is the safe mistake.
-    constexpr float kLeastDoubtsForMark = 3.3F;
+    // Nearer to the horizon than this, a misplaced foot is off by a third of its range or more, so nothing is inferred.
+    constexpr float kHorizonDoubtRows = 8;
+    constexpr float kLeastFootDoubts = 1.8F;
     const float rows_below_horizon = fan_.ray(static_cast<float>(column_), static_cast<float>(row)).z / fan_.per_row.z;
-    const bool placeable = rows_below_horizon > kLeastDoubtsBelowHorizon * static_cast<float>(fan_.foot_doubt_rows);
+    inferring_ = inferring_ &&
+                 rows_below_horizon > kHorizonDoubtRows + kLeastFootDoubts * static_cast<float>(fan_.foot_doubt_rows);
     if (!inferring_) return;
     const bool contradicted =
         relief_.has_echo(at) && std::abs(relief_.point(at).z - last_ground_.z) >
@@ -177,7 +179,7 @@ class ColumnSurvey {
     if (fan_.looks[at] == RayFan::kLooksLikeGround && !contradicted) {
       // Free space ends short of a foot, by as much as that may be misplaced.
       const int beyond = row - fan_.foot_doubt_rows;
-      if (placeable && beyond >= 0 && fan_.looks[fan_.index(column_, beyond)] == RayFan::kLooksLikeGround)
+      if (beyond >= 0 && fan_.looks[fan_.index(column_, beyond)] == RayFan::kLooksLikeGround)
         add_on_last_level(Sighting::kInferredGround, row);
       unsure_rays_ = 0;
     } else if (fan_.looks[at] == RayFan::kLooksLikeObstacle) {
@@ -187,8 +189,7 @@ class ColumnSurvey {
       constexpr float kFootDepthShare = 0.04F;
       const std::optional<TerrainPoint> foot =
           on_last_level(static_cast<float>(row) + 0.5F * static_cast<float>(unsure_rays_));
-      if (foot && unsure_rays_ <= kMostUnsure &&
-          rows_below_horizon > kLeastDoubtsForMark * static_cast<float>(fan_.foot_doubt_rows))
+      if (foot && unsure_rays_ <= kMostUnsure)
         add(Sighting::kInferredObstacle, *foot,
             {foot->x * (1 + kFootDepthShare), foot->y * (1 + kFootDepthShare), foot->z});
       inferring_ = false;
@@ -224,7 +225,8 @@ class ColumnSurvey {
   /// Rays at one depth are pooled, which places their mark better than any one of them could.
   void add_to_face(int at, int row) {
     const float inverse = fan_.inverse_depth[at];
-    if (face_.rays > 0 && std::abs(inverse - face_.inverse_depth) > 3 * relief_.noise(at) + 0.02F * inverse) end_face();
+    if (face_.rays > 0 && std::abs(inverse - face_.inverse_depth) > 3 * relief_.noise(at) + kPooledShare * inverse)
+      end_face();
     const float height_m = relief_.point(at).z - last_ground_.z;
     if (face_.rays++ == 0) face_.bottom_m = height_m;
     face_.inverse_depth += (inverse - face_.inverse_depth) / static_cast<float>(face_.rays);
@@ -244,8 +246,13 @@ class ColumnSurvey {
       return;
     blocked_ = true;
     inferring_ = false;
-    add(Sighting::kObstacle, place, place, std::max(face.top_m, std::abs(face.top_m - face.bottom_m)),
-        share / face.inverse_depth, std::max(face.bottom_m, 0.0F));
+    // A table's top is no face, and covers the whole stretch of range that was pooled.
+    const float half =
+        face.bottom_m > kRaisedM && std::abs(face.top_m - face.bottom_m) < shared_.limits.step_m ? 2 * kPooledShare : 0;
+    add(Sighting::kObstacle, {place.x * (1 - half), place.y * (1 - half), place.z},
+        {place.x * (1 + half), place.y * (1 + half), place.z},
+        std::max(face.top_m, std::abs(face.top_m - face.bottom_m)), share / face.inverse_depth,
+        std::max(face.bottom_m, 0.0F));
   }
 
   void mark_step(int at, int row) {

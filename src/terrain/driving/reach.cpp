@@ -124,8 +124,16 @@ class Follower {
         state.crossed_step || (relief_.shape(at) & (FanRelief::kStep | FanRelief::kWeak)) == FanRelief::kStep;
     state.other_level_rays += state.last_reached < 0 && is_passable(at) && is_off_own_level(at);
     state.open = state.open && is_passable(at);
-    if (state.open && (state.last_reached >= 0 ? carries_on_from(state.last_reached, at) : is_own_level(at, state)))
+    if (!state.open) return;
+    if (state.last_reached < 0) {
+      if (is_own_level(at, state)) reach(column, row);
+    } else if (carries_on_from(state.last_reached, at)) {
       reach(column, row);
+    } else {
+      // A gap in the echoes has hidden a step. The allowance for slope would swallow it further out.
+      state.open = false;
+      state.crossed_step = true;
+    }
   }
 
   void go_sideways(int from, int column, int row) {

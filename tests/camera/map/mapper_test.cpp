@@ -77,7 +77,7 @@ TEST(Mapper, CarriesMarksAcrossAJumpInPoseAndDoubtsItsGround) {
 }
 
 TEST(Mapper, NamesPosesThatContradictTheDepth) {
-  const World world = with_box(with_box(open_floor(), 4, 0.5), 4.5, -0.6);
+  const World world = {{floor_between(-5, 12), wall_at(4.5)}, false};
   Drive other_axes;
   other_axes.look(world, 0, [](Frame& frame) { frame.pose = Pose(); });
   EXPECT_NE(other_axes.mapper.pose_check().complaint().find("optical frame"), std::string::npos);
@@ -141,15 +141,15 @@ TEST(Costmap, GradesSlopesAndKeepsWhatIsInferredApart) {
   Block ramp = floor_between(2, 4);
   ramp.slope_degrees = 16;
   const GroundMap sloping = Drive().look({{floor_between(-1, 2), ramp}, false}, 0);
-  const GroundMap flat = Drive().look(open_floor(), 0);
+  const GroundMap flat = Drive().look(open_floor(), 0, [](Frame& frame) { frame.depth_m.setTo(0, frame.depth_m > 3); });
   const auto cost_at = [](const GroundMap& map, double x_m) {
     return Costmap::of(map, {}).costs(GroundMap::kCells / 2, map.cell_at(x_m, 0).x);
   };
   EXPECT_EQ(cost_at(sloping, 1.5), Costmap::kFree);
   EXPECT_NEAR(cost_at(sloping, 3), 39, 10);
   EXPECT_NEAR(sloping.heights_m(sloping.cell_at(3, 0)), 0.287, 0.03);
-  EXPECT_EQ(cost_at(flat, 5), Costmap::kFree);
-  EXPECT_EQ(cost_at(flat, 6.4), Costmap::kInferredGround);
+  EXPECT_EQ(cost_at(flat, 2.5), Costmap::kFree);
+  EXPECT_EQ(cost_at(flat, 3.5), Costmap::kInferredGround);
 }
 
 }  // namespace
