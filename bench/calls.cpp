@@ -1,18 +1,14 @@
 // Times calls into the library on one thread.
 //
 // calls frames RECORDING        the median and the 99th percentile of ms from a frame in memory to its mask
-// calls cloud MODEL CLOUD       the ms to classify a cloud in memory
-// calls steady RECORDING OUT    the same two for each frame of a whole run, and its memory in MB at a tenth and at the
-// end
-
-#include ""
+// calls steady RECORDING OUT    the same for a whole run, and its memory in MB at a tenth and at the end
 
 #include <tbb/global_control.h>
 #include <unistd.h>
 
+#include "program.hpp"
 #include "terracut/camera/segmenter.hpp"
-#include "terracut/cloud/classifier.hpp"
-#include "terracut/io/cloud_file.hpp"
+#include "terracut/jobs/run.hpp"
 #include "terracut/stream/recording.hpp"
 
 namespace terracut {
@@ -38,14 +34,6 @@ void time_frames(const Path& recording) {
   fmt::print("{}\t{}\n", quantile(times, 0.5), quantile(times, 0.99));
 }
 
-void time_cloud(const Path& model, const Path& file) {
-  const Classifier classifier(std::get<CloudModel>(read_model(model).model));
-  const Cloud cloud = CloudFile(file).read().cloud;
-  Stopwatch watch;
-  classifier.classify(cloud);
-  fmt::print("{}\n", watch.lap_ms());
-}
-
 void time_run(const Path& recording, const Path& out) {
   Stopwatch watch;
   std::vector<double> times;
@@ -64,8 +52,7 @@ void time_run(const Path& recording, const Path& out) {
 void bench(std::span<const Path> arguments) {
   require(arguments.size() == (arguments[0] == "frames" ? 2 : 3), "see the top of calls.cpp for its arguments");
   const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);
-  arguments[0] == "frames" ? time_frames(arguments[1])
-                           : (arguments[0] == "cloud" ? time_cloud : time_run)(arguments[1], arguments[2]);
+  arguments[0] == "frames" ? time_frames(arguments[1]) : time_run(arguments[1], arguments[2]);
 }
 
 }  // namespace terracut

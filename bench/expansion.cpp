@@ -1,8 +1,7 @@
 // expansion MODEL CLOUD... races our K-class inference against expansion moves on BK, on one thread.
 // It prints both times in ms, and then both energies.
 
-#include ""
-
+#include "program.hpp"
 #include "support/bk_cut.hpp"
 #include "terracut/cloud/classifier.hpp"
 #include "terracut/io/cloud_file.hpp"

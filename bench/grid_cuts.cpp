@@ -1,10 +1,9 @@
 // grid_cuts DATA WORK races our grid cut against BK on one thread: on the graphs that the product cuts as it works
 // through DATA/drives and DATA/trails, and on graphs that are made to be hard.
 
-#include ""
-
 #include <mutex>
 
+#include "program.hpp"
 #include "support/bk_cut.hpp"
 #include "terracut/jobs/classify.hpp"
 #include "terracut/jobs/run.hpp"

@@ -1,4 +1,4 @@
-#include ""
+#include "program.hpp"
 
 int main(int count, char** arguments) try {
   terracut::require(count > 1, "{} needs arguments: see the top of its source", arguments[0]);

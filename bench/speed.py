@@ -26,7 +26,7 @@ from common import (
     run_sections,
 )
 from common import terracut as command
-from inputs import AERIAL, DRIVE, replayed, resized_drive, survey
+from inputs import DRIVE, replayed, resized_drive
 from matplotlib.figure import Figure
 from PIL import Image
 from scans import SETS, erase_labels, scores
@@ -57,9 +57,9 @@ def expansion(work: Path) -> None:
 def frames(work: Path) -> None:
     count = 200
     recording = replayed(DRIVE, work / "long", count)
-    print_header("frames a second", "terracut run --write mask", "decoding and SGBM alone", "ratio")
+    print_header("frames a second", "terracut run --write mask,map", "decoding and SGBM alone", "ratio")
     for threads in ("1", "2"):
-        ours: Command = [PROGRAM, "run", recording, "--out", work / "out", "--write", "mask", "--threads", threads]
+        ours: Command = [PROGRAM, "run", recording, "--out", work / "out", "--write=mask,map", "--threads", threads]
         mine, theirs = (
             cost.seconds for cost in race([ours, [BUILD / "bench" / "sgbm_peer", recording, threads]], 3, work / "out")
         )
@@ -144,27 +144,15 @@ def python(work: Path) -> None:
     sides = [
         [np.asarray(Image.open(file)) for file in sorted((recording / side).iterdir())] for side in ("left", "right")
     ]
-    points = survey(work / "a.las", 1e6)
-    command("train", AERIAL / "train", "--out", work / "model")
-    classifier, cloud = terracut.Classifier.load(work / "model", threads=1), terracut.read_cloud(work / "a.las")
 
     def one_frame() -> float:
         segmenter = terracut.Segmenter(calib=recording / "calib.txt", threads=1)
         return median(milliseconds(segmenter.process, *pair) for pair in zip(*sides, strict=True))
 
     print_header("ms on one thread", "Python", "C++", "extra")
-    calls: dict[str, tuple[Callable[[], float], list[str | Path]]] = {
-        "a 640x480 stereo frame": (one_frame, ["frames", recording]),
-        f"{points:,} points": (
-            lambda: milliseconds(classifier.predict, cloud),
-            ["cloud", work / "model", work / "a.las"],
-        ),
-    }
-    for name, (in_python, arguments) in calls.items():
-        wrapped, plain = map(
-            median, zip(*((in_python(), numbers_from("calls", *arguments)[0]) for _ in range(5)), strict=True)
-        )
-        print_row([name, f"{wrapped:.1f}", f"{plain:.1f}", f"{wrapped / plain - 1:.1%}"])
+    turns = [(one_frame(), numbers_from("calls", "frames", recording)[0]) for _ in range(5)]
+    wrapped, plain = map(median, zip(*turns, strict=True))
+    print_row(["a 640x480 stereo frame", f"{wrapped:.1f}", f"{plain:.1f}", f"{wrapped / plain - 1:.1%}"])
 
 
 def draw_headlines() -> None:

@@ -1,11 +1,10 @@
 // table_two RECORDING prints Table II of the 2008 paper.
 
-#include ""
-
 #include <tbb/global_control.h>
 
 #include <numeric>
 
+#include "program.hpp"
 #include "support/classic_graphs.hpp"
 
 namespace terracut {

@@ -8,6 +8,7 @@ constexpr double kSurpriseM = 0.5;
 constexpr double kSurpriseRadians = 1.2;
 /// With times, it may also differ by this much for each second between frames, so a dropped frame is no jump.
 constexpr double kSurpriseMPerS = 1;
+constexpr double kSurpriseRadiansPerS = 2;
 /// So many frames running must contradict the range. Fewer may be a lorry that fills the view.
 constexpr int kContradictionsNeeded = 3;
 constexpr std::size_t kLeastLandmarks = 30;
@@ -90,7 +91,7 @@ PoseCheck::Verdict PoseCheck::judge(const Segmentation& frame) {
   const bool surprising =
       cv::norm(motion.translation() - likely.translation()) >
           kSurpriseM + cv::norm(likely.translation()) + kSurpriseMPerS * std::max(interval_s, 0.0) ||
-      cv::norm((likely.inv() * motion).rvec()) > kSurpriseRadians;
+      cv::norm((likely.inv() * motion).rvec()) > kSurpriseRadians + kSurpriseRadiansPerS * std::max(interval_s, 0.0);
 
   const std::optional<double> share = share_found(last->landmarks, frame, *frame.pose);
   contradictions_ = share ? (*share < kLeastShareFound ? contradictions_ + 1 : 0)

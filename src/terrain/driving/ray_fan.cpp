@@ -1,6 +1,7 @@
 #include "terracut/terrain/ray_fan.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "driving/reach.hpp"
@@ -165,6 +166,16 @@ class ColumnSurvey {
       add(Sighting::kNotGround, relief_.point(nearer), point);
   }
 
+  /// Free space ends short of a foot, by as much as that may be misplaced. The rays to either side must agree, since
+  /// a narrow finger of ground in the mask is more often a patch on a wall than a way through it.
+  bool looks_clear_beyond(int row) const {
+    const int beyond = row - fan_.foot_doubt_rows;
+    const int aside = fan_.foot_doubt_rows;
+    return beyond >= 0 && std::ranges::all_of(std::array{column_ - aside, column_, column_ + aside}, [&](int column) {
+             return fan_.looks[fan_.index(std::clamp(column, 0, fan_.columns - 1), beyond)] == RayFan::kLooksLikeGround;
+           });
+  }
+
   void pass_by_appearance(int at, int row) {
     // Nearer to the horizon than this, a misplaced foot is off by a third of its range or more, so nothing is inferred.
     constexpr float kHorizonDoubtRows = 8;
@@ -177,10 +188,7 @@ class ColumnSurvey {
         relief_.has_echo(at) && std::abs(relief_.point(at).z - last_ground_.z) >
                                     relief_.least_step_m(at) + 0.05F * (relief_.point(at).x - last_ground_.x);
     if (fan_.looks[at] == RayFan::kLooksLikeGround && !contradicted) {
-      // Free space ends short of a foot, by as much as that may be misplaced.
-      const int beyond = row - fan_.foot_doubt_rows;
-      if (beyond >= 0 && fan_.looks[fan_.index(column_, beyond)] == RayFan::kLooksLikeGround)
-        add_on_last_level(Sighting::kInferredGround, row);
+      if (looks_clear_beyond(row)) add_on_last_level(Sighting::kInferredGround, row);
       unsure_rays_ = 0;
     } else if (fan_.looks[at] == RayFan::kLooksLikeObstacle) {
       // The foot lies on a border, where appearance is unsure. Over more rays than this, its place is in doubt.
