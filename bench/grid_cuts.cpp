@@ -107,7 +107,10 @@ void race_products_graphs(const Path& data, const Path& work) {
   for (const Preset preset : {Preset::kClassic, Preset::kDefault}) {
     race_graphs_of(fmt::format("drives, {}", name_of(preset)), [&] {
       for (const auto& drive : std::filesystem::directory_iterator(data / "drives"))
-        run({.recording = drive, .out = work, .write = {"mask"}, .preset = preset, .segmenter = {.max_range_m = 15}});
+        run({.recording = drive,
+             .out = work,
+             .write = {"mask"},
+             .camera = {.preset = preset, .segmenter = {.max_range_m = 15}}});
     });
     // The grid cut takes two classes: trail and grass, against obstacle and sky.
     const Path model = work / name_of(preset);

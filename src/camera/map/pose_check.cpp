@@ -35,24 +35,37 @@ std::vector<cv::Vec3d> landmarks_in(const Segmentation& frame, const Pose& pose)
   return landmarks;
 }
 
-/// The share of the landmarks in view that are found where the pose says. Nothing if too few are in view to tell.
+/// The share of the landmarks in view that are found where the pose says. Nothing if too few are in view to tell,
+/// or if most are lost but could all be on one thing that moved.
 std::optional<double> share_found(std::span<const cv::Vec3d> landmarks, const Segmentation& frame, const Pose& pose) {
   constexpr double kNoisePx = 0.5;
   constexpr double kToleranceShare = 0.05;
   const RangeImage& range = frame.range;
   const Rig& rig = range.rig;
   const cv::Affine3d to_camera = world_from_rectified(frame, pose).inv();
-  std::size_t in_view = 0;
+  // The standard deviation of points on a person or a trolley, with some to spare.
+  constexpr double kMoverSpreadM = 0.7;
+  std::vector<cv::Vec3d> lost;
   std::size_t found = 0;
   for (const cv::Vec3d& landmark : landmarks) {
     const cv::Vec3d point = to_camera * landmark;
     const cv::Point2d pixel(rig.fx * point[0] / point[2] + rig.cx, rig.fy * point[1] / point[2] + rig.cy);
     if (point[2] <= 0 || !cv::Rect2d(0, 0, rig.size.width - 1, rig.size.height - 1).contains(pixel)) continue;
     const double measured = range.disparity(cv::Point(pixel));
-    in_view += measured > 0;
-    found += measured > 0 && std::abs(measured - range.depth_at(point[2])) < kNoisePx + kToleranceShare * measured;
+    if (measured <= 0) continue;
+    if (std::abs(measured - range.depth_at(point[2])) < kNoisePx + kToleranceShare * measured)
+      ++found;
+    else
+      lost.push_back(landmark);
   }
+  const std::size_t in_view = found + lost.size();
   if (in_view < kLeastLandmarks) return std::nullopt;
+  if (lost.size() > found) {
+    cv::Scalar middle;
+    cv::Scalar spread;
+    cv::meanStdDev(lost, middle, spread);
+    if (cv::norm(spread) < kMoverSpreadM) return std::nullopt;
+  }
   return static_cast<double>(found) / static_cast<double>(in_view);
 }
 
@@ -65,6 +78,7 @@ PoseCheck::Verdict PoseCheck::judge(const Segmentation& frame) {
     last_.reset();
     return {kUnusable};
   }
+  const Pose& pose = *frame.pose;
   const Footing& footing = *frame.verdict.footing;
   if (const std::optional<cv::Vec3d> down = frame.gravity();
       down && footing.tolerance_m && !agrees_with_gravity(footing.plane, *down)) {
@@ -75,9 +89,9 @@ PoseCheck::Verdict PoseCheck::judge(const Segmentation& frame) {
     return {kUnusable};
   }
 
-  const cv::Affine3d world_from_ground = frame.pose->world_from_camera * frame.camera_from_ground();
+  const cv::Affine3d world_from_ground = pose.world_from_camera * frame.camera_from_ground();
   const std::optional<Last> last =
-      std::exchange(last_, Last{world_from_ground, frame.time_s, landmarks_in(frame, *frame.pose)});
+      std::exchange(last_, Last{world_from_ground, frame.time_s, landmarks_in(frame, pose)});
   if (!last) {
     last_motion_.reset();
     return {kSound};
@@ -93,7 +107,7 @@ PoseCheck::Verdict PoseCheck::judge(const Segmentation& frame) {
           kSurpriseM + cv::norm(likely.translation()) + kSurpriseMPerS * std::max(interval_s, 0.0) ||
       cv::norm((likely.inv() * motion).rvec()) > kSurpriseRadians + kSurpriseRadiansPerS * std::max(interval_s, 0.0);
 
-  const std::optional<double> share = share_found(last->landmarks, frame, *frame.pose);
+  const std::optional<double> share = share_found(last->landmarks, frame, pose);
   contradictions_ = share ? (*share < kLeastShareFound ? contradictions_ + 1 : 0)
                           : std::max(std::min(contradictions_, kContradictionsNeeded) - 1, 0);
   if (contradictions_ >= kContradictionsNeeded) {
@@ -103,8 +117,15 @@ PoseCheck::Verdict PoseCheck::judge(const Segmentation& frame) {
     // It may also be that all in view is moving. So marks are kept, and only the remembered ground is doubted.
     return {kJumped, likely};
   }
-  // The range can vouch for a surprising motion, and can expose a jump that is too small to surprise.
-  const bool jumped = share ? *share < (surprising ? 2 * kLeastShareFound : kLeastShareFound) : surprising;
+  // The range can vouch for a surprising motion, and can expose a jump that is too small to surprise. But if going on
+  // as before explains the range no better, it is the obstacles that moved.
+  const auto likely_fits = [&] {
+    Pose expected = pose;
+    expected.world_from_camera = last->world_from_ground * likely * frame.camera_from_ground().inv();
+    return share_found(last->landmarks, frame, expected).value_or(1) >= kLeastShareFound;
+  };
+  const bool jumped =
+      surprising ? share.value_or(0) < 2 * kLeastShareFound : share.value_or(1) < kLeastShareFound && likely_fits();
   if (jumped && surprising) last_motion_ = likely;
   return {jumped ? kJumped : kSound, likely};
 }
