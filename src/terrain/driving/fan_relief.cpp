@@ -55,7 +55,7 @@ FanRelief::FanRelief(const RayFan& fan, const DrivingLimits& limits)
       // Steps matter only on what may be ground, which is never seen from below.
       if ((shapes_[at] & kRising) != 0 || points_[at].z > fan.height_m) continue;
       const float face_rows = least_step_m(at) * fan.inverse_depth[at] * rows_per_radian_;
-      const int reach = std::min(static_cast<int>(kBlurRays + face_rows / 2 + 0.5F), kLongestReach);
+      const int reach = std::min(static_cast<int>(std::lrint(kBlurRays + face_rows / 2)), kLongestReach);
       find_step(column, row, true, reach);
       // A face that is taller than the first comparison spans, but too noisy to show as steep.
       find_step(column, row, true, std::min(2 * reach, kLongestReach));
