@@ -39,7 +39,7 @@ def test_a_kill_leaves_no_partial_file_and_the_command_can_be_run_again(recordin
     assert call(*arguments).returncode == 0
     seconds, whole = time.monotonic() - start, final_files(out)
     # With other options, the same inputs give other results, which the command then has to replace.
-    other = (*arguments, "--max-range", 9) if name == "run" else (*arguments, "--remap", "2:20")
+    other = (*arguments, "--max-range", 9) if name == "run" else (*arguments, "--remap", "1:20")
     shutil.rmtree(out)
     assert call(*other).returncode == 0
     earlier = final_files(out)
