@@ -20,8 +20,9 @@ target_link_options(grid_cuts PRIVATE LINKER:--wrap=${best_labels})
 
 terracut_bench(sgbm_peer terracut::jobs TBB::tbb)
 
+set(CMAKE_POLICY_DEFAULT_CMP0167 NEW) # CGAL then finds Boost by its own package file.
 find_package(CGAL REQUIRED)
-find_package(Boost REQUIRED COMPONENTS iostreams serialization)
+find_package(Boost CONFIG REQUIRED COMPONENTS iostreams serialization)
 terracut_bench(cgal_peer terracut::io CGAL::CGAL Eigen3::Eigen TBB::tbb TBB::tbbmalloc Boost::iostreams Boost::serialization)
 target_compile_definitions(cgal_peer PRIVATE CGAL_EIGEN3_ENABLED CGAL_LINKED_WITH_TBB CGAL_LINKED_WITH_BOOST_IOSTREAMS
                                              CGAL_LINKED_WITH_BOOST_SERIALIZATION)

@@ -12,21 +12,12 @@ function(terracut_part name)
   file(MAKE_DIRECTORY ${headers}/terracut)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/terracut/${name} ${headers}/terracut/${name} SYMBOLIC)
   target_include_directories(terracut_${name} PUBLIC $<BUILD_INTERFACE:${headers}> PRIVATE ${PROJECT_SOURCE_DIR}/src/${name})
-  target_compile_features(terracut_${name} PUBLIC cxx_std_20)
+  target_compile_features(terracut_${name} PUBLIC cxx_std_23)
   set_target_properties(terracut_${name} PROPERTIES EXPORT_NAME ${name})
   set_property(GLOBAL APPEND PROPERTY terracut_parts terracut_${name})
 
   list(TRANSFORM PART_USES PREPEND terracut::)
   target_link_libraries(terracut_${name} PUBLIC ${PART_USES} ${PART_PUBLIC} PRIVATE ${PART_PRIVATE})
-endfunction()
-
-# Lets the sources that follow include a file's bytes as a string literal, under that name.
-function(terracut_embed file name)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-  file(READ ${file} bytes HEX)
-  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
-  file(CONFIGURE OUTPUT embedded/${name} CONTENT "\"@bytes@\"\n" @ONLY)
-  set_property(SOURCE ${ARGN} APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/embedded)
 endfunction()
 
 # Links a library that may be missing, and defines TERRACUT_HAS_<PACKAGE> where it is there.

@@ -23,7 +23,7 @@ install_laszip() {
   tar -xzf "$work"/laszip-*.tar.gz -C "$work"
   local source=("$work"/laszip-*/src/vendor/LASzip-*)
   sed -i 's/CXX_STANDARD 11/CXX_STANDARD 17/' "${source[0]}/cmake/macros.cmake" # It uses std::filesystem.
-  cmake -S "${source[0]}" -B "$work/build" -G Ninja -Wno-dev -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS=-w -DCMAKE_C_FLAGS=-w \
+  cmake -S "${source[0]}" -B "$work/build" -G Ninja -Wno-author -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS=-w -DCMAKE_C_FLAGS=-w \
     -DLASZIP_BUILD_STATIC=ON -DCMAKE_POSITION_INDEPENDENT_CODE=ON -DCMAKE_INSTALL_PREFIX="$PWD/.deps/laszip" >/dev/null
   cmake --build "$work/build" --target install >"$work/log" || { cat "$work/log" >&2; return 1; }
   cp "${source[0]}/COPYING.txt" .deps/laszip

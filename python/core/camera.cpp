@@ -198,7 +198,7 @@ nb::object overlay_of(const Result& result) {
 }
 
 void bind_results(nb::module_& module) {
-  const auto image = [](cv::Mat1b Segmentation::*member) {
+  const auto image = [](cv::Mat1b Segmentation::* member) {
     return [member](const Result& result) { return array_of(result.segmentation.*member); };
   };
   nb::class_<Result> binding(module, "Segmentation",

@@ -21,7 +21,9 @@ bool is_flag(nb::handle value) {
 
 /// Each throws nb::cast_error or nb::python_error for a value of another kind.
 template <class Value>
-void take(nb::handle value, Value& target) requires std::is_arithmetic_v<Value> {
+void take(nb::handle value, Value& target)
+  requires std::is_arithmetic_v<Value>
+{
   if (std::is_same_v<Value, bool> != is_flag(value)) throw nb::cast_error();
   if constexpr (std::is_same_v<Value, bool>) {
     target = static_cast<bool>(nb::bool_(value));

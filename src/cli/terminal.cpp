@@ -22,8 +22,7 @@ void ask_to_stop(int signal) {
 
 std::string printable(std::string_view text) {
   std::string safe(text);
-  std::ranges::replace_if(
-      safe, [](unsigned char letter) { return letter != '\n' && std::iscntrl(letter) != 0; }, '?');
+  std::ranges::replace_if(safe, [](unsigned char letter) { return letter != '\n' && std::iscntrl(letter) != 0; }, '?');
   return safe;
 }
 

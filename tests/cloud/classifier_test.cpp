@@ -139,9 +139,7 @@ TEST(Classifier, NamesTheCauseOfBadInput) {
   const Classifier classifier(trained(scene, {.preset = Preset::kBaseline}));
   EXPECT_THAT([&] { classifier.classify({}); }, ThrowsMessage<InputError>(HasSubstr("empty")));
   EXPECT_THAT([&] { classifier.classify({{{NAN, 0, 0}}}); }, ThrowsMessage<InputError>(HasSubstr("no usable")));
-  EXPECT_THAT(([&] {
-                classifier.classify({{{0, 0, 0}, {1e30, 0, 0}}});
-              }),
+  EXPECT_THAT(([&] { classifier.classify({{{0, 0, 0}, {1e30, 0, 0}}}); }),
               ThrowsMessage<InputError>(HasSubstr("stray")));
   EXPECT_THROW(classifier.classify({{{0, 0, 0}}, {{0, 0, 1}}}), ArgumentError);
   EXPECT_EQ(classifier.classify({{{1, 2, 3}, {NAN, 0, 0}}}).codes[1], kNoCode);

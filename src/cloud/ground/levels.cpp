@@ -13,8 +13,7 @@ namespace {
 Levels levels_of(SweepGround sweep) {
   Levels levels;
   for (std::size_t at = 0; at < sweep.ground.size(); ++at) levels.kinds.push_back(kind_in(sweep, at));
-  std::ranges::replace_if(
-      sweep.height_m, [](float height) { return std::isnan(height); }, 0.0F);
+  std::ranges::replace_if(sweep.height_m, [](float height) { return std::isnan(height); }, 0.0F);
   levels.heights_m = std::move(sweep.height_m);
   return levels;
 }

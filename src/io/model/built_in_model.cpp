@@ -5,11 +5,11 @@
 namespace terracut {
 
 CloudModel built_in_cloud_model() {
-  // The build makes this string from asprs.model, which scripts/train-weights writes.
-  static constexpr char kBytes[] =
-#include "asprs_model.inc"
-      ;
-  return std::get<CloudModel>(decode_model({kBytes, sizeof kBytes - 1}).model);
+  // scripts/train-weights writes this file.
+  static constexpr unsigned char kBytes[] = {
+#embed "asprs.model"
+  };
+  return std::get<CloudModel>(decode_model({reinterpret_cast<const char*>(kBytes), sizeof kBytes}).model);
 }
 
 }  // namespace terracut

@@ -35,8 +35,8 @@ class GroundLabeller {
     const auto query_for = [&](const CloudFile& file) {
       return CloudQuery{.attributes = {}, .units = file.units(options_.units), .codes_leave_out = false};
     };
-    PouredFiles files = PouredFiles::of(
-        group, terrain_layout(), query_for, [&](const CloudFile& file) { check(file); }, progress);
+    PouredFiles files =
+        PouredFiles::of(group, terrain_layout(), query_for, [&](const CloudFile& file) { check(file); }, progress);
     const Terrain terrain = files.cloud.size() > 0 ? find(files, group[0], progress) : Terrain();
     std::vector<Outcome> outcomes(group.size());
     for_each_apart(group.size(), [&](std::size_t at) {

@@ -44,7 +44,9 @@ struct Reader {
   }
 
   template <class Number>
-  void operator()(Number* target) const requires std::is_arithmetic_v<Number> {
+  void operator()(Number* target) const
+    requires std::is_arithmetic_v<Number>
+  {
     *target = number<Number>(word());
   }
   void operator()(bool* target) const {

@@ -76,7 +76,7 @@ struct Trial {
       chosen.push_back(at);
       labels.push_back(truth[at]);
     }
-    return Example::independent(cascade.describe(chosen), labels);
+    return Example::independent(cascade.describe(chosen), std::move(labels));
   }
 
   Example draw_points(Random& random) const {

@@ -33,7 +33,7 @@ const Cover::Plot& Cover::plot_at(float x, float y) const {
                    std::clamp(static_cast<int>(y / kPlotM), 0, plots_.height - 1));
 }
 
-void Cover::list(std::vector<int> Plot::*kind, int index, float x, float y, float radius) {
+void Cover::list(std::vector<int> Plot::* kind, int index, float x, float y, float radius) {
   plots_.around(static_cast<int>(x / kPlotM), static_cast<int>(y / kPlotM), static_cast<int>(radius / kPlotM) + 1,
                 [&](const Plot&, int column, int row) { (plots_.at(column, row).*kind).push_back(index); });
 }

@@ -48,7 +48,7 @@ class Cover {
   };
 
   const Plot& plot_at(float x, float y) const;
-  void list(std::vector<int> Plot::*kind, int index, float x, float y, float radius);
+  void list(std::vector<int> Plot::* kind, int index, float x, float y, float radius);
   void add(const Solid& solid);
   void add_town(const LandscapeStyle& style, Landform& land, Random& random);
   void add_building(const Axes& axes, float length, Landform& land, Random& random);
