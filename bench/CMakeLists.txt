@@ -27,4 +27,5 @@ terracut_bench(cgal_peer terracut::io CGAL::CGAL Eigen3::Eigen TBB::tbb TBB::tbb
 target_compile_definitions(cgal_peer PRIVATE CGAL_EIGEN3_ENABLED CGAL_LINKED_WITH_TBB CGAL_LINKED_WITH_BOOST_IOSTREAMS
                                              CGAL_LINKED_WITH_BOOST_SERIALIZATION)
 
-target_compile_options(cgal_peer PRIVATE -Wno-maybe-uninitialized)
+# CGAL 5.5 has mistakes in templates that it never instantiates.
+target_compile_options(cgal_peer PRIVATE -Wno-maybe-uninitialized -Wno-template-body)

@@ -1,13 +1,13 @@
 // Times calls into the library on one thread.
 //
-// calls frames RECORDING        the median and the 99th percentile of ms from a frame in memory to its mask
+// calls frames RECORDING        the median and the 99th percentile of ms from a frame in memory to its map
 // calls steady RECORDING OUT    the same for a whole run, and its memory in MB at a tenth and at the end
 
 #include <tbb/global_control.h>
 #include <unistd.h>
 
 #include "program.hpp"
-#include "terracut/camera/segmenter.hpp"
+#include "terracut/camera/map/mapper.hpp"
 #include "terracut/jobs/run.hpp"
 #include "terracut/stream/recording.hpp"
 
@@ -25,10 +25,12 @@ void time_frames(const Path& recording) {
   std::vector<Frame> frames;
   while (const std::optional<PendingFrame> pending = source.next()) frames.push_back(source.load(*pending));
   Segmenter segmenter;
+  Mapper mapper({}, {});
   std::vector<double> times;
   for (const Frame& frame : frames) {
     Stopwatch watch;
-    segmenter.process(frame);
+    mapper.add(segmenter.process(frame));
+    mapper.ahead();
     times.push_back(watch.lap_ms());
   }
   fmt::print("{}\t{}\n", quantile(times, 0.5), quantile(times, 0.99));

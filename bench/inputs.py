@@ -12,14 +12,16 @@ AERIAL = DATA / "aerial"
 THERE_AND_BACK = [*range(10), *range(8, 0, -1)]
 
 
-def replayed(source: Path, out: Path, frames: int) -> Path:
-    """Ten frames, played back and forth."""
+def replayed(source: Path, out: Path, frames: int, poses: bool = False) -> Path:
+    """The ten frames of drive 00, played back and forth."""
     link(source / "calib.txt", out / "calib.txt")
+    order = [THERE_AND_BACK[frame % len(THERE_AND_BACK)] for frame in range(frames)]
+    if poses:
+        np.savetxt(out / "poses.txt", np.loadtxt(DATA / "drives-extras" / DRIVE.name / "poses.txt")[order])
     for folder in (path for path in source.iterdir() if path.is_dir()):
         files = sorted(folder.iterdir())
-        for frame in range(frames):
-            file = files[THERE_AND_BACK[frame % len(THERE_AND_BACK)]]
-            link(file, out / folder.name / f"{frame:06}{file.suffix}")
+        for frame, index in enumerate(order):
+            link(files[index], out / folder.name / f"{frame:06}{files[index].suffix}")
     return out
 
 

@@ -17,8 +17,8 @@ def steady(work: Path) -> None:
     print_header("ms on one thread", "median", "99th percentile")
     depth = resized_drive(work / "depth", 848, 480, depth=True)
     for name, source in (("1241x376 stereo", DRIVE), ("848x480 depth", depth)):
-        delays = numbers_from("calls", "frames", replayed(source, work / name, 300))
-        print_row([f"frame in to mask out, {name}", *(f"{value:.1f}" for value in delays)])
+        delays = numbers_from("calls", "frames", replayed(source, work / name, 300, poses=True))
+        print_row([f"frame in to map out, {name}, with poses", *(f"{value:.1f}" for value in delays)])
     usual, slowest, early, late = numbers_from("calls", "steady", replayed(depth, work / "long", 10_000), work / "out")
     print_row(["each of 10,000 frames of that depth, with its files", f"{usual:.1f}", f"{slowest:.1f}"])
     print(f"\nMemory is {early:.0f} MB at frame 1,000, and {late:.0f} MB at frame 10,000.")

@@ -147,7 +147,9 @@ def python(work: Path) -> None:
 
     def one_frame() -> float:
         segmenter = terracut.Segmenter(calib=recording / "calib.txt", threads=1)
-        return median(milliseconds(segmenter.process, *pair) for pair in zip(*sides, strict=True))
+        return median(
+            milliseconds(lambda pair: segmenter.process(*pair).map(), pair) for pair in zip(*sides, strict=True)
+        )
 
     print_header("ms on one thread", "Python", "C++", "extra")
     turns = [(one_frame(), numbers_from("calls", "frames", recording)[0]) for _ in range(5)]

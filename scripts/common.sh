@@ -47,7 +47,7 @@ make_venv() {
 }
 
 install_for_building() {
-  install_system g++ cmake ninja-build ffmpeg coinor-libclp-dev libcli11-dev libeigen3-dev libfmt-dev libhwy-dev \
+  install_system ninja-build ffmpeg coinor-libclp-dev libcli11-dev libeigen3-dev libfmt-dev libhwy-dev \
     liblzf-dev libnanoflann-dev libopencv-calib3d-dev libopencv-imgproc-dev libpng-dev libtbb-dev libtiff-dev libturbojpeg0-dev \
     libdeflate-dev libproj-dev libpthreadpool-dev libxnnpack-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
   install_laszip

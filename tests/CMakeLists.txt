@@ -24,6 +24,7 @@ terracut_tests(camera terracut::jobs hwy::hwy Maxflow::Maxflow TBB::tbb)
 terracut_tests(cloud terracut::jobs Eigen3::Eigen hwy::hwy TBB::tbb)
 terracut_tests(io terracut::io)
 terracut_tests(report terracut::report)
+target_include_directories(test_camera PRIVATE ${PROJECT_SOURCE_DIR}/src/camera)
 target_include_directories(test_cloud PRIVATE ${PROJECT_SOURCE_DIR}/src/cloud)
 
 # The command is tested as users meet it, and its files are read back by libraries that share no code with it.

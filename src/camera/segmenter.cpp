@@ -219,10 +219,11 @@ Segmentation Segmenter::process(const Observation& observation) {
 
   Verdict verdict = judge(observation, random, model_);
   const bool ground = verdict.surface.has_value();
+  if (ground && model_.ground) verdict.parallax = measure_parallax(observation, *model_.ground);
 
   // Range that shows no ground means a covered lens or a wall, whatever it looks like.
   const bool lost = !ground && !observation.range.disparity.empty();
-  const View view = view_of(observation, model_.ground, verdict.codes);
+  const View view = view_of(observation, model_.ground, verdict.codes, verdict.parallax);
   const auto accuracy =
       ground && model_.knows_two_classes() ? std::optional(stages_->student->accuracy(view, random)) : std::nullopt;
   if (ground && !options_.frozen) learn(view, random);
@@ -289,6 +290,14 @@ Verdict Segmenter::judge(const Observation& observation, Random random, CameraMo
   return verdict;
 }
 
+Parallax Segmenter::measure_parallax(const Observation& observation, const GroundFix& ground) {
+  if (!observation.pose || !observation.range.metric) return {};
+  return stages_->parallax.measure(
+      observation.image, observation.range, ground,
+      observation.pose->world_from_camera * cv::Affine3d(rectified_from_raw(observation).t()),
+      options_.robot.clearance_m);
+}
+
 std::shared_ptr<const Rectifier> Segmenter::rectifier_for(const Frame& frame) const {
   std::unique_lock lock(mutex_);
   const std::shared_ptr<const Rectifier> last = last_rectifier_;
@@ -305,11 +314,12 @@ void Segmenter::settle_features(const cv::Mat& features) {
   stages_->make_student(model_, options_);
 }
 
-View Segmenter::view_of(const Observation& observation, const std::optional<GroundFix>& ground,
-                        const cv::Mat1b& codes) const {
+View Segmenter::view_of(const Observation& observation, const std::optional<GroundFix>& ground, const cv::Mat1b& codes,
+                        const Parallax& parallax) const {
   const WorkingImage& image = observation.image;
   View view{image, ground, codes.empty() ? Labels() : labels_of(image.to_nodes(codes), model_.codes),
             observation.appearance, observation.appearance_from_afar};
+  if (parallax.cell_px > 0) view.hints = labels_of(parallax.codes_at_nodes(image.coarse.size()), model_.codes);
   view.image.features = standard_features(model_.features, image.features);
   return view;
 }

@@ -8,6 +8,7 @@ namespace terracut {
 /// The parts of the method that differ between presets. They are picked once, when a Segmenter is made.
 struct Stages {
   std::unique_ptr<const Teacher> teacher;
+  ParallaxMeter parallax;
   FeatureSet features;
   std::unique_ptr<Student> student;
 

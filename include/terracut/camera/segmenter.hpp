@@ -97,16 +97,18 @@ class Segmenter {
   void set_learning(bool learning) { options_.frozen = !learning; }
   bool learning() const { return !options_.frozen; }
 
-  /// A Segmenter built from this goes on exactly as this one would.
+  /// A Segmenter built from this goes on exactly as this one would, but for parallax, since a model holds no images.
   CameraModel model() const;
 
  private:
   /// Also updates what the model knows of the camera.
   Verdict judge(const Observation& observation, Random random, CameraModel& model) const;
+  Parallax measure_parallax(const Observation& observation, const GroundFix& ground);
   std::shared_ptr<const Rectifier> rectifier_for(const Frame& frame) const;
   /// The first frame of a new model settles whether it takes features, and their scale.
   void settle_features(const cv::Mat& features);
-  View view_of(const Observation& observation, const std::optional<GroundFix>& ground, const cv::Mat1b& codes) const;
+  View view_of(const Observation& observation, const std::optional<GroundFix>& ground, const cv::Mat1b& codes,
+               const Parallax& parallax = {}) const;
   void learn(const View& view, Random random);
   Segmentation guess(const View& view, Random random) const;
 

@@ -19,7 +19,8 @@ struct Sighting {
     kNothing,
     kInferredGround,
     kInferredObstacle,
-    kNotGround,  ///< The ground that was expected here is missing, or cannot be reached.
+    kTriangulatedObstacle,  ///< Inferred too, but placed by parallax and not by its foot.
+    kNotGround,             ///< The ground that was expected here is missing, or cannot be reached.
     kGround,
     kObstacle,  ///< Something that stands here, or the edge of a drop.
   };

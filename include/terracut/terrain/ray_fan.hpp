@@ -49,6 +49,8 @@ struct RayFan {
   std::vector<float> inverse_depth;  ///< Row by row. 0 where there is no echo.
   std::vector<Echo> echoes;
   std::vector<Look> looks;
+  /// Empty, or the inverse depth of obstacles by the camera's own motion, with 0 for none.
+  std::vector<float> triangulated;
   /// The least standard deviation of inverse depth that the sensor is trusted with.
   float least_noise = 0;
   /// Whether it gives patches of wrong range, as stereo matchers do. A mark then needs more evidence.
@@ -69,6 +71,10 @@ struct RayFan {
   TerrainPoint ray(float column, float row) const {
     return {first.x + column * per_column.x + row * per_row.x, first.y + column * per_column.y + row * per_row.y,
             first.z + column * per_column.z + row * per_row.z};
+  }
+  TerrainPoint point(float column, float row, float depth) const {
+    const TerrainPoint direction = ray(column, row);
+    return {depth * direction.x, depth * direction.y, height_m + depth * direction.z};
   }
 };
 

@@ -6,6 +6,16 @@
 #include "terracut/base/error.hpp"
 
 namespace terracut {
+namespace {
+
+float breadth_of(const FeatureGroup& group, int feature) {
+  // A cell of this size is about half of a distant obstacle, and half of what is around that.
+  constexpr int kMiddlingNodes = 4;
+  const int nodes = group.cell_nodes != nullptr ? group.cell_nodes(feature) : 1;
+  return nodes == kMiddlingNodes ? 0.5F : static_cast<float>(nodes > kMiddlingNodes);
+}
+
+}  // namespace
 
 FeatureSet::FeatureSet(std::span<const std::string> names) {
   const std::array known = {&kColourBinGroup, &kSidewaysGroup, &kTextureGroup, &kSurroundingsGroup, &kPretrainedGroup};
@@ -14,6 +24,7 @@ FeatureSet::FeatureSet(std::span<const std::string> names) {
     const auto* group = std::ranges::find(known, name, &FeatureGroup::name);
     require(group != known.end(), "the model uses the features '{}', which this release lacks: update terracut", name);
     groups_.push_back(*group);
+    for (int feature = 0; feature < (*group)->dimension; ++feature) breadths_.push_back(breadth_of(**group, feature));
   }
   if (is_pretrained() && !has_mobilenet())
     throw MissingLibrary(
@@ -23,11 +34,7 @@ FeatureSet::FeatureSet(std::span<const std::string> names) {
 
 bool FeatureSet::is_pretrained() const { return std::ranges::count(groups_, &kPretrainedGroup) > 0; }
 
-int FeatureSet::dimension() const {
-  int sum = 0;
-  for (const FeatureGroup* group : groups_) sum += group->dimension;
-  return sum;
-}
+int FeatureSet::dimension() const { return static_cast<int>(breadths_.size()); }
 
 Appearance FeatureSet::appearance_of(const WorkingImage& image, int first_row) const {
   Appearance appearance{.dimension = dimension(), .first_row = is_pretrained() ? first_row : 0};
@@ -43,6 +50,11 @@ void FeatureSet::vary(float* features, bool obstacle, Random& random) const {
     if (group->vary != nullptr) group->vary(features, obstacle, random);
     features += group->dimension;
   }
+}
+
+void FeatureSet::blend_surroundings(float* features, const float* other, float share) const {
+  for (std::size_t at = 0; at < breadths_.size(); ++at)
+    features[at] += share * breadths_[at] * (other[at] - features[at]);
 }
 
 }  // namespace terracut

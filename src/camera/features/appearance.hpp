@@ -42,6 +42,8 @@ struct FeatureGroup {
   void (*add_to)(const WorkingImage&, Appearance&) = nullptr;
   /// Changes one node's features as another place, light or distance might. Null leaves them alone.
   void (*vary)(float* features, bool obstacle, Random&) = nullptr;
+  /// The side, in nodes, of the cell that a feature describes. Null stands for the node itself.
+  int (*cell_nodes)(int feature) = nullptr;
 };
 
 extern const FeatureGroup kColourBinGroup, kSidewaysGroup, kTextureGroup, kSurroundingsGroup, kPretrainedGroup;
@@ -58,9 +60,13 @@ class FeatureSet {
   Appearance appearance_of(const WorkingImage& image, int first_row = 0) const;
   bool is_pretrained() const;
   void vary(float* features, bool obstacle, Random& random) const;
+  /// Moves the features that describe a node's surroundings a share of the way to another node's.
+  void blend_surroundings(float* features, const float* other, float share) const;
 
  private:
   std::vector<const FeatureGroup*> groups_;
+  /// For each feature, from 0 if it describes the node itself to 1 if it describes what lies around it.
+  std::vector<float> breadths_;
 };
 
 }  // namespace terracut

@@ -50,6 +50,8 @@ struct Texture : FeatureMap {
     return out;
   }
 
+  static int cell_nodes(int feature) { return 1 << (feature / TexturePyramid::kChannels); }
+
   static void vary(float* features, bool /*obstacle*/, Random& random) {
     // In doublings: about what a shadow does to light, and distance to contrast.
     constexpr float kMostLight = 0.85F;
@@ -99,8 +101,8 @@ void add_colour_bins(const WorkingImage& image, Appearance& appearance) {
 
 const FeatureGroup kColourBinGroup{camera_features::kColourBins, 0, 0, add_colour_bins};
 const FeatureGroup kSidewaysGroup{camera_features::kSideways, 1, 1, add_map<Sideways>, Sideways::vary};
-const FeatureGroup kTextureGroup{camera_features::kTexture, Texture::kDimension, Texture::kLevels, add_map<Texture>,
-                                 Texture::vary};
+const FeatureGroup kTextureGroup{camera_features::kTexture, Texture::kDimension, Texture::kLevels,
+                                 add_map<Texture>,          Texture::vary,       Texture::cell_nodes};
 const FeatureGroup kSurroundingsGroup{camera_features::kSurroundings, Surroundings::kDimension, Surroundings::kLevels,
                                       add_map<Surroundings>};
 

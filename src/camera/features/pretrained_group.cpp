@@ -43,6 +43,16 @@ class Pretrained : public FeatureMap {
     return out;
   }
 
+  static int cell_nodes(int feature) {
+    // The stem has a stride of 2 pixels, which is one node of a small image.
+    int stride = 1;
+    for (const mobilenet::Block& block : mobilenet::kBlocks) {
+      stride *= block.stride;
+      if (block.is_output && (feature -= block.out) < 0) break;
+    }
+    return stride;
+  }
+
   /// Noise keeps the student from leaning on a few features that happen to tell the near ground apart.
   static void vary(float* features, bool /*obstacle*/, Random& random) {
     constexpr float kMostNoise = 0.9F;
@@ -65,6 +75,7 @@ void add_pretrained(const WorkingImage& image, Appearance& appearance) {
 
 }  // namespace
 
-const FeatureGroup kPretrainedGroup{kPretrainedName, mobilenet::kOutputChannels, 1, add_pretrained, Pretrained::vary};
+const FeatureGroup kPretrainedGroup{kPretrainedName, mobilenet::kOutputChannels, 1,
+                                    add_pretrained,  Pretrained::vary,           Pretrained::cell_nodes};
 
 }  // namespace terracut

@@ -11,7 +11,7 @@ namespace {
 constexpr int kPooled = 2;
 
 /// A boundary in the mask may be off by this many fine pixels, and by fewer where features see a sharper image.
-constexpr float kFootDoubtPx = 10;
+constexpr float kFootDoubtPx = 8;
 
 TerrainPoint point_of(const cv::Vec3f& vector) { return {vector[0], vector[1], vector[2]}; }
 
@@ -38,6 +38,30 @@ cv::Mat1f cleaned(const RangeImage& range) {
 /// A mean across an edge would be a point in mid-air, so there the nearer counts.
 float pooled(float one, float other) {
   return std::abs(one - other) < 0.1F * one ? (one + other) / 2 : std::max(one, other);
+}
+
+/// A match is an obstacle if two of three things say so: its shape, its height and its appearance.
+std::vector<float> triangulated_obstacles(const Parallax& parallax, const RayFan& fan) {
+  // As a share of the range.
+  constexpr float kMostNoise = 0.06F;
+  // Raised is this share of the camera's height above the near ground's plane, which distant ground leaves by a slope.
+  constexpr float kRaisedShare = 0.25F;
+  constexpr float kPlaneDoubt = 0.005F;
+  if (parallax.cell_px == 0) return {};
+  std::vector<float> obstacles(fan.echoes.size());
+  for (int row = 0; row < std::min(fan.rows, parallax.codes.rows * parallax.cell_px); ++row) {
+    for (int column = 0; column < std::min(fan.columns, parallax.codes.cols * parallax.cell_px / kPooled); ++column) {
+      const cv::Point cell(column * kPooled / parallax.cell_px, row / parallax.cell_px);
+      const float inverse = parallax.inverse_depth(cell);
+      if (inverse == 0 || parallax.noise(cell) > kMostNoise * inverse) continue;
+      const int at = fan.index(column, row);
+      const bool upright = parallax.codes(cell) == kObstacle;
+      const bool raised = fan.point(static_cast<float>(column), static_cast<float>(row), 1 / inverse).z >
+                          kRaisedShare * fan.height_m + kPlaneDoubt / inverse;
+      if (upright + raised + (fan.looks[at] == RayFan::kLooksLikeObstacle) >= 2) obstacles[at] = inverse;
+    }
+  }
+  return obstacles;
 }
 
 }  // namespace
@@ -89,6 +113,7 @@ RayFan fan_of(const Segmentation& frame, const Footing& footing, double least_co
         fan.looks[at] = frame.rectified_mask(full) == kGround ? RayFan::kLooksLikeGround : RayFan::kLooksLikeObstacle;
     }
   }
+  fan.triangulated = triangulated_obstacles(frame.verdict.parallax, fan);
   return fan;
 }
 

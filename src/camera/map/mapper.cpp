@@ -60,10 +60,13 @@ void Mapper::add(const Segmentation& frame) {
   const cv::Affine3d camera_from_ground = frame.camera_from_ground();
   const auto resolution_m =
       static_cast<float>(options_.resolution_m.value_or(footing.plane.camera_height() > kHighCameraM ? 0.1 : 0.05));
-  memory_from_ground_ = place(frame, camera_from_ground);
+  const PoseCheck::Verdict pose_verdict = pose_check_.judge(frame);
+  memory_from_ground_ = place(frame, camera_from_ground, pose_verdict);
   if (!memory_) memory_.emplace(resolution_m);
 
   RayFan fan = fan_of(frame, footing, options_.least_confidence);
+  // Parallax is only as right as the poses.
+  if (pose_verdict.kind != PoseCheck::kSound) fan.triangulated.clear();
   const float side_m = GroundMap::kCells * memory_->resolution_m();
   fan.farthest_m = std::hypot(side_m, side_m / 2);
   const DrivingLimits limits{static_cast<float>(robot_.step_m),
@@ -86,8 +89,8 @@ void Mapper::add(const Segmentation& frame) {
     site_->add(*memory_, from_above(*level_from_world_ * memory_from_world_->inv()));
 }
 
-cv::Affine3d Mapper::place(const Segmentation& frame, const cv::Affine3d& camera_from_ground) {
-  const PoseCheck::Verdict verdict = pose_check_.judge(frame);
+cv::Affine3d Mapper::place(const Segmentation& frame, const cv::Affine3d& camera_from_ground,
+                           const PoseCheck::Verdict& verdict) {
   if (!frame.pose || verdict.kind == PoseCheck::kUnusable) {
     memory_from_world_.reset();
     memory_.reset();

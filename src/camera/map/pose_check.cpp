@@ -12,6 +12,19 @@ constexpr double kSurpriseRadiansPerS = 2;
 /// So many frames running must contradict the range. Fewer may be a lorry that fills the view.
 constexpr int kContradictionsNeeded = 3;
 constexpr std::size_t kLeastLandmarks = 30;
+/// A pose contradicts the range if it finds under this share of the landmarks.
+constexpr double kLeastShareFound = 0.3;
+
+bool defies_gravity(const Segmentation& frame, const Footing& footing) {
+  const std::optional<cv::Vec3d> down = frame.gravity();
+  return down && footing.tolerance_m && !agrees_with_gravity(footing.plane, *down);
+}
+
+bool is_surprising(const cv::Affine3d& motion, const cv::Affine3d& likely, double interval_s) {
+  return cv::norm(motion.translation() - likely.translation()) >
+             kSurpriseM + cv::norm(likely.translation()) + kSurpriseMPerS * interval_s ||
+         cv::norm((likely.inv() * motion).rvec()) > kSurpriseRadians + kSurpriseRadiansPerS * interval_s;
+}
 
 cv::Affine3d world_from_rectified(const Segmentation& frame, const Pose& pose) {
   return pose.world_from_camera * cv::Affine3d(frame.rectified_from_raw.t());
@@ -72,62 +85,57 @@ std::optional<double> share_found(std::span<const cv::Vec3d> landmarks, const Se
 }  // namespace
 
 PoseCheck::Verdict PoseCheck::judge(const Segmentation& frame) {
-  constexpr double kLeastShareFound = 0.3;
   complaint_.clear();
-  if (!frame.pose || !frame.verdict.footing) {
-    last_.reset();
-    return {kUnusable};
-  }
-  const Pose& pose = *frame.pose;
-  const Footing& footing = *frame.verdict.footing;
-  if (const std::optional<cv::Vec3d> down = frame.gravity();
-      down && footing.tolerance_m && !agrees_with_gravity(footing.plane, *down)) {
+  if (frame.pose && frame.verdict.footing && defies_gravity(frame, *frame.verdict.footing)) {
     complaint_ =
         "the poses contradict the depth: by them the ground is far from level. They must be of the camera's optical "
         "frame (x right, y down, z ahead), in a world with z up";
+  }
+  if (!frame.pose || !frame.verdict.footing || !complaint_.empty()) {
     last_.reset();
     return {kUnusable};
   }
-
-  const cv::Affine3d world_from_ground = pose.world_from_camera * frame.camera_from_ground();
+  const cv::Affine3d world_from_ground = frame.pose->world_from_camera * frame.camera_from_ground();
   const std::optional<Last> last =
-      std::exchange(last_, Last{world_from_ground, frame.time_s, landmarks_in(frame, pose)});
-  if (!last) {
-    last_motion_.reset();
-    return {kSound};
-  }
-  const cv::Affine3d motion = last->world_from_ground.inv() * world_from_ground;
-  const double interval_s = frame.time_s && last->time_s ? *frame.time_s - *last->time_s : 0;
-  const double stretch = last_interval_s_ > 0 && interval_s > 0 ? interval_s / last_interval_s_ : 1;
-  const std::optional<cv::Affine3d> before = std::exchange(last_motion_, motion);
-  last_interval_s_ = interval_s;
-  const cv::Affine3d likely = pose_between(cv::Affine3d::Identity(), before.value_or(motion), stretch);
-  const bool surprising =
-      cv::norm(motion.translation() - likely.translation()) >
-          kSurpriseM + cv::norm(likely.translation()) + kSurpriseMPerS * std::max(interval_s, 0.0) ||
-      cv::norm((likely.inv() * motion).rvec()) > kSurpriseRadians + kSurpriseRadiansPerS * std::max(interval_s, 0.0);
+      std::exchange(last_, Last{world_from_ground, frame.time_s, landmarks_in(frame, *frame.pose)});
+  if (last) return judge_motion(*last, frame, *frame.pose);
+  last_motion_.reset();
+  return {kSound};
+}
 
-  const std::optional<double> share = share_found(last->landmarks, frame, pose);
-  contradictions_ = share ? (*share < kLeastShareFound ? contradictions_ + 1 : 0)
-                          : std::max(std::min(contradictions_, kContradictionsNeeded) - 1, 0);
-  if (contradictions_ >= kContradictionsNeeded) {
-    complaint_ =
-        "the poses contradict the depth: obstacles do not move as they say. Check their scale, their timing, and that "
-        "each is the camera's pose in the world and not its inverse";
-    // It may also be that all in view is moving. So marks are kept, and only the remembered ground is doubted.
+PoseCheck::Verdict PoseCheck::judge_motion(const Last& last, const Segmentation& frame, const Pose& pose) {
+  const cv::Affine3d motion = last.world_from_ground.inv() * pose.world_from_camera * frame.camera_from_ground();
+  const double interval_s = frame.time_s && last.time_s ? *frame.time_s - *last.time_s : 0;
+  const double stretch = last_interval_s_ > 0 && interval_s > 0 ? interval_s / last_interval_s_ : 1;
+  const cv::Affine3d likely = pose_between(cv::Affine3d::Identity(), last_motion_.value_or(motion), stretch);
+  last_motion_ = motion;
+  last_interval_s_ = interval_s;
+
+  const std::optional<double> share = share_found(last.landmarks, frame, pose);
+  // It may also be that all in view is moving. So marks are kept, and only the remembered ground is doubted.
+  if (keeps_contradicting(share)) return {kJumped, likely};
+
+  // The range can vouch for a surprising motion.
+  if (is_surprising(motion, likely, std::max(interval_s, 0.0))) {
+    if (share.value_or(0) >= 2 * kLeastShareFound) return {kSound, likely};
+    last_motion_ = likely;
     return {kJumped, likely};
   }
-  // The range can vouch for a surprising motion, and can expose a jump that is too small to surprise. But if going on
-  // as before explains the range no better, it is the obstacles that moved.
-  const auto likely_fits = [&] {
-    Pose expected = pose;
-    expected.world_from_camera = last->world_from_ground * likely * frame.camera_from_ground().inv();
-    return share_found(last->landmarks, frame, expected).value_or(1) >= kLeastShareFound;
-  };
-  const bool jumped =
-      surprising ? share.value_or(0) < 2 * kLeastShareFound : share.value_or(1) < kLeastShareFound && likely_fits();
-  if (jumped && surprising) last_motion_ = likely;
-  return {jumped ? kJumped : kSound, likely};
+  if (share.value_or(1) >= kLeastShareFound) return {kSound, likely};
+  // It can also expose a small jump. But if going on as before explains it no better, it is the obstacles that moved.
+  Pose expected = pose;
+  expected.world_from_camera = last.world_from_ground * likely * frame.camera_from_ground().inv();
+  return {share_found(last.landmarks, frame, expected).value_or(1) >= kLeastShareFound ? kJumped : kSound, likely};
+}
+
+bool PoseCheck::keeps_contradicting(std::optional<double> share) {
+  contradictions_ = share ? (*share < kLeastShareFound ? contradictions_ + 1 : 0)
+                          : std::max(std::min(contradictions_, kContradictionsNeeded) - 1, 0);
+  if (contradictions_ < kContradictionsNeeded) return false;
+  complaint_ =
+      "the poses contradict the depth: obstacles do not move as they say. Check their scale, their timing, and that "
+      "each is the camera's pose in the world and not its inverse";
+  return true;
 }
 
 }  // namespace terracut

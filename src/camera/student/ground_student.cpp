@@ -65,6 +65,24 @@ void let_obstacles_stand(cv::Size grid, Potentials& potentials) {
   }
 }
 
+/// Parallax overrules a "ground" that moves like an upright thing.
+void weigh_in_parallax(std::span<const Label> hints, std::vector<float>& leads) {
+  // Enough for all but the surest appearance, since a match also takes in a little of what lies around it.
+  constexpr float kVeto = 2.5F;
+  // With that second check, and its lessons on distant obstacles, ground needs less of a lead.
+  constexpr float kCautionSaved = 0.3F;
+  for (std::size_t node = 0; node < leads.size(); ++node)
+    leads[node] += hints[node] == kObstacleLabel ? -kVeto : kCautionSaved;
+}
+
+/// Range teaches only how near things look, and parallax adds how distant ones do.
+View with_hints_as_truth(View view) {
+  for (std::size_t node = 0; node < view.hints.size(); ++node) {
+    if (view.truth[node] == kNoLabel) view.truth[node] = view.hints[node];
+  }
+  return view;
+}
+
 /// The chance that each label is right, from the leads around it.
 std::vector<float> chances_of(const Labels& labels, const std::vector<float>& leads, cv::Size grid) {
   // Log odds for a lead of 1, and for being the label that the cut chose. Both were chosen on real drives and gardens.
@@ -105,7 +123,8 @@ class GroundStudent : public Student {
     if (!view.ground) return {};
     const ScaledView whole(view, *view.ground, kAsSeen);
     const cv::Rect area = whole.below_the_sky();
-    const std::vector<float> leads = leads_of(whole, area);
+    std::vector<float> leads = leads_of(whole, area);
+    if (!view.hints.empty()) weigh_in_parallax(std::span(view.hints).last(leads.size()), leads);
     const std::shared_ptr<const Graph> grid = Graph::grid(area.width, area.height);
     Potentials potentials{2, std::vector<float>(2 * leads.size())};
     for (std::size_t node = 0; node < leads.size(); ++node) potentials.scores[2 * node + kGroundLabel] = leads[node];
@@ -156,8 +175,9 @@ class GroundStudent : public Student {
 
   void learn(const View& view, Random random) override {
     if (!view.ground) return;
-    const ScaledView whole(view, *view.ground, kAsSeen);
-    const ScaledView distant(view, *view.ground, kFromAfar);
+    const View hinted = with_hints_as_truth(view);
+    const ScaledView whole(hinted, *view.ground, kAsSeen);
+    const ScaledView distant(hinted, *view.ground, kFromAfar);
     Example drawn{{.nodes = Features::dense(0, whole.dimension())}};
     for (const ScaledView* scaled : {&whole, &distant}) scaled->draw_nodes(random, drawn);
     Replay fresh;
@@ -209,11 +229,21 @@ class GroundStudent : public Student {
     Labels truth;
     fresh.draw(kFreshPerStep, random, nodes, truth);
     memory_.replay.draw(kRememberedPerStep, random, nodes, truth);
+    if (features_.is_pretrained()) put_obstacles_amid_ground(nodes, truth, random);
     for (std::size_t row = 0; row < truth.size(); ++row)
       features_.vary(nodes.row(row), truth[row] == kObstacleLabel, random);
     const Example example = Example::independent(std::move(nodes), std::move(truth));
     return learner_.step(std::array{&example},
                          {.slack_penalty = slack_penalty_, .node_rate = kNodeRate, .edge_rate = 0});
+  }
+
+  /// A near obstacle fills its own surroundings, but a distant one is small, and has ground all around its foot.
+  void put_obstacles_amid_ground(Features& nodes, const Labels& truth, Random& random) const {
+    for (std::size_t row = 0; row < truth.size(); ++row) {
+      if (truth[row] != kObstacleLabel) continue;
+      if (const std::size_t other = random.below(truth.size()); truth[other] == kGroundLabel)
+        features_.blend_surroundings(nodes.row(row), nodes.row(other), random.uniform());
+    }
   }
 
   /// How far ground leads at each node. Taught nodes and the sky are fixed, and their labels then spread along the

@@ -15,6 +15,8 @@ struct View {
   std::shared_ptr<const Appearance> appearance;
   /// Null unless the student learns from it.
   std::shared_ptr<const Appearance> appearance_from_afar;
+  /// For each node, what parallax suggests. Empty if there is none.
+  Labels hints;
 };
 
 /// For each node.

@@ -22,6 +22,8 @@ constexpr float kOtherSurface = 3;
 constexpr float kBeliefKept = 0.7F;
 constexpr float kBeliefStep = 0.5F;
 constexpr float kLeastBelief = 0.4F;
+/// Parallax finds each part of an obstacle in only some looks, so its marks outlast three that miss them.
+constexpr float kTriangulatedBelief = 1.5F;
 
 /// Of two sightings of one kind, the more telling.
 bool outranks(const Sighting& one, const Sighting& other) {
@@ -107,11 +109,13 @@ void ElevationMap::update(Cell& cell, const Sighting& sighting, Index index, con
   const float y = (static_cast<float>(index[1]) + 0.5F) * resolution_m_;
   const float height_m = height_beside(sighting, x, y);
 
-  if (sighting.kind == Sighting::kInferredGround || sighting.kind == Sighting::kInferredObstacle) {
+  if (sighting.kind <= Sighting::kTriangulatedObstacle) {
     // A doubt weighs more than a hope.
-    cell.belief = sighting.kind == Sighting::kInferredGround ? std::min(cell.belief + kBeliefStep, 1.0F) : -kBeliefStep;
+    cell.belief = sighting.kind == Sighting::kInferredGround     ? std::min(cell.belief + kBeliefStep, 1.0F)
+                  : sighting.kind == Sighting::kInferredObstacle ? std::min(cell.belief, -kBeliefStep)
+                                                                 : -kTriangulatedBelief;
     if (!cell.ground && cell.mark_hits == 0) cell.odometer_m = odometer_m_;
-    if (sighting.kind == Sighting::kInferredObstacle && cell.ground_is_coarse) cell.ground = false;
+    if (sighting.kind != Sighting::kInferredGround && cell.ground_is_coarse) cell.ground = false;
     return;
   }
 
@@ -142,7 +146,7 @@ void ElevationMap::update(Cell& cell, const Sighting& sighting, Index index, con
 }
 
 float ElevationMap::belief_of(const Cell& cell) const {
-  constexpr std::uint32_t kLongestFade = 4;
+  constexpr std::uint32_t kLongestFade = 12;
   float belief = look_ - cell.look > kLongestFade ? 0 : cell.belief;
   for (std::uint32_t look = cell.look; look < look_ && belief != 0; ++look) belief *= kBeliefKept;
   return belief;

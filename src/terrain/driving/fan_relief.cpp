@@ -1,6 +1,7 @@
 #include "driving/fan_relief.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace terracut {
@@ -12,6 +13,8 @@ constexpr float kSignificant = 4.5F;
 constexpr float kFaintShare = 0.85F;
 /// Stereo matchers and depth cameras blur a jump in range over about this many rays to each side.
 constexpr int kBlurRays = 2;
+/// Along a row, a matcher spreads a low step over this many.
+const int kMatcherBlurRays = 7;
 /// Comparisons span at most this many rows, which bounds how much of the near ground a step takes with it.
 constexpr int kLongestReach = 16;
 /// A ray that is nearly level still shows a height no better than one that descends this much.
@@ -25,6 +28,7 @@ FanRelief::FanRelief(const RayFan& fan, const DrivingLimits& limits)
     : fan_(fan),
       limits_(limits),
       rows_per_radian_(1 / length_of(fan.per_row)),
+      columns_per_radian_(1 / length_of(fan.per_column)),
       points_(fan.echoes.size()),
       noise_(fan.echoes.size()),
       least_steps_(fan.echoes.size()),
@@ -34,9 +38,8 @@ FanRelief::FanRelief(const RayFan& fan, const DrivingLimits& limits)
   for (int row = 0; row < fan.rows; ++row) {
     for (int column = 0; column < fan.columns; ++column) {
       const int at = fan.index(column, row);
-      const float depth = has_echo(at) ? 1 / fan.inverse_depth[at] : 0;
-      const TerrainPoint ray = fan.ray(static_cast<float>(column), static_cast<float>(row));
-      points_[at] = {depth * ray.x, depth * ray.y, fan.height_m + depth * ray.z};
+      points_[at] =
+          fan.point(static_cast<float>(column), static_cast<float>(row), has_echo(at) ? 1 / fan.inverse_depth[at] : 0);
     }
   }
   measure_noise();
@@ -52,6 +55,7 @@ FanRelief::FanRelief(const RayFan& fan, const DrivingLimits& limits)
       if (!has_echo(at) || points_[at].z > limits.clearance_m + 2 * fan.height_m + limits.slope * points_[at].x / 2)
         continue;
       find_steep(column, row);
+      if (fan.makes_blunders) find_mound(column, row);
       // Steps matter only on what may be ground, which is never seen from below.
       if ((shapes_[at] & kRising) != 0 || points_[at].z > fan.height_m) continue;
       const float face_rows = least_step_m(at) * fan.inverse_depth[at] * rows_per_radian_;
@@ -60,6 +64,7 @@ FanRelief::FanRelief(const RayFan& fan, const DrivingLimits& limits)
       // A face that is taller than the first comparison spans, but too noisy to show as steep.
       find_step(column, row, true, std::min(2 * reach, kLongestReach));
       find_step(column, row, false, kBlurRays + 1);
+      if (fan.makes_blunders) find_step(column, row, false, kMatcherBlurRays);
     }
   }
   drop_specks();
@@ -125,9 +130,9 @@ void FanRelief::drop_specks() {
   constexpr float kWeightToBlock = 0.3F;
   constexpr float kWeightToMark = 2;
   constexpr float kWeightToBlockWithBlunders = 1.5F;
-  constexpr float kWeightToMarkWithBlunders = 40;
+  const float kWeightToMarkWithBlunders = 20;
   // With blunders, the limit for a mark allows this many times the noise.
-  constexpr float kSignificantWithBlunders = 5;
+  const float kSignificantWithBlunders = 5;
   // A ray weighs this many times as much if it was judged an obstacle by other means too.
   constexpr float kAgreedFactor = 6;
   const auto mark_limit_m = [&](int at) {
@@ -182,7 +187,7 @@ void FanRelief::find_steep(int column, int row) {
   constexpr float kSpanSteps = 1.5F;
   // In standard deviations of range. A matcher's terraces make parts of any ramp look steep.
   constexpr float kSteepSignificant = 4;
-  constexpr float kSteepSignificantWithBlunders = 7.5F;
+  constexpr float kSteepSignificantWithBlunders = 6;
   // A face that is too noisy to show over a few rays may show over more, up to about this height.
   constexpr float kTallestSpanM = 0.8F;
   const int at = fan_.index(column, row);
@@ -220,6 +225,27 @@ void FanRelief::find_steep(int column, int row) {
     shapes_[at] |= rise > 0 ? kSteep | kRising : kSteep;
     step_sizes_[at] = std::max(step_sizes_[at], std::abs(rise));
     if (std::abs(rise) > 4 * least_rise) return;
+  }
+}
+
+/// A matcher smooths a pot or a bush into a mound that is nowhere steep. But it still stands above both of its sides.
+void FanRelief::find_mound(int column, int row) {
+  // From a flower pot to a shrub.
+  constexpr std::array kHalfWidthsM = {0.15F, 0.3F, 0.6F};
+  // Both sides must agree, so these shares of the least step and of the steepest slope are enough.
+  constexpr float kStepShare = 0.5F;
+  constexpr float kSlopeShare = 0.3F;
+  const int at = fan_.index(column, row);
+  if (points_[at].z > fan_.height_m) return;
+  const float columns_per_m = fan_.inverse_depth[at] * columns_per_radian_;
+  for (const float aside_m : kHalfWidthsM) {
+    const int aside = static_cast<int>(aside_m * columns_per_m);
+    if (column < aside || column + aside >= fan_.columns || !has_echo(at - aside) || !has_echo(at + aside)) continue;
+    const float rise = points_[at].z - std::max(points_[at - aside].z, points_[at + aside].z);
+    if (rise < kStepShare * least_steps_[at] + kSlopeShare * limits_.slope * aside_m) continue;
+    shapes_[at] |= kStep | kSteep | kRising;
+    step_sizes_[at] = std::max(step_sizes_[at], rise);
+    edge_inverse_depths_[at] = fan_.inverse_depth[at];
   }
 }
 
@@ -261,7 +287,10 @@ void FanRelief::find_step(int column, int row, bool in_column, int reach) {
   constexpr float kStepShare = 0.7F;
   if (surplus(0) * static_cast<float>(reach) < kStepShare) return;
   shapes_[at] |= kStep;
-  step_sizes_[at] = std::max(step_sizes_[at], std::abs(excess) * to_metres);
+  // The lower surface's own inverse depth gives the step's height, but not where that surface is out of all proportion.
+  const float lower =
+      std::max({(before + after - std::abs(excess)) / 2, std::min(before, after), std::max(before, after) / 2});
+  step_sizes_[at] = std::max(step_sizes_[at], std::abs(excess) * descent / lower);
 
   // A face is its own edge. Where the range jumps, the edge is the ray before the jump's middle. Its own range is
   // blurred, so it takes that of the nearer surface.
@@ -273,7 +302,11 @@ void FanRelief::find_step(int column, int row, bool in_column, int reach) {
   const int nearer = excess > 0 ? 1 : -1;
   const int edge = at + nearer * stride;
   if (!has_echo(edge)) return;
-  const float rate = (change - excess) / static_cast<float>(2 * reach);
+  // Another step nearby can give any rate, so it is kept to what ground can have.
+  const float level_rate = on_level / static_cast<float>(2 * reach);
+  const float leeway = 1 / (rows_per_radian_ * descent);
+  const float rate =
+      std::clamp((change - excess) / static_cast<float>(2 * reach), level_rate - leeway, level_rate + leeway);
   edge_inverse_depths_[edge] = (nearer > 0 ? after : before) - static_cast<float>(nearer * (reach - 1)) * rate;
   shapes_[edge] |= kStep;
   step_sizes_[edge] = std::max(step_sizes_[edge], step_sizes_[at]);

@@ -42,12 +42,13 @@ class FanRelief {
   /// The rays with a shape that are joined to one. It notes them as seen.
   std::vector<int> patch_from(int start, std::vector<std::uint8_t>& seen) const;
   void find_steep(int column, int row);
+  void find_mound(int column, int row);
   /// Along a column or a row, between the rays `reach` either side.
   void find_step(int column, int row, bool in_column, int reach);
 
   const RayFan& fan_;
   DrivingLimits limits_;
-  float rows_per_radian_;
+  float rows_per_radian_, columns_per_radian_;
   std::vector<TerrainPoint> points_;
   std::vector<float> noise_, least_steps_;
   std::vector<std::uint8_t> shapes_;

@@ -1,16 +1,16 @@
 #include "terracut/terrain/ray_fan.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
+#include "driving/far_view.hpp"
 #include "driving/reach.hpp"
 
 namespace terracut {
 namespace {
 
 /// A mark is left out if the noise in its range is over this share of it. It would close open ground.
-constexpr float kWorstRangeNoise = 0.052F;
+constexpr float kWorstRangeNoise = 0.065F;
 /// Ground is only measured where the noise in its range is under this share of it. Beyond, appearance must agree.
 constexpr float kTellingNoise = 0.04F;
 /// An obstacle must fill this many rays of a column.
@@ -28,8 +28,6 @@ constexpr float kPooledShare = 0.02F;
 /// Ground is drawn in lines of about this length, in which it is as good as straight.
 constexpr float kLineLengthM = 0.1F;
 
-float range_of(const TerrainPoint& point) { return std::sqrt(point.x * point.x + point.y * point.y); }
-
 /// Goes up one column of a fan, which is outwards over the ground, and says what it passes.
 class ColumnSurvey {
  public:
@@ -46,7 +44,8 @@ class ColumnSurvey {
         relief_(shared.relief),
         shared_(shared),
         column_(column),
-        spread_(std::hypot(fan_.per_column.x, fan_.per_column.y)) {}
+        strip_(fan_, column, shared.sightings),
+        far_view_(fan_, relief_, column, shared.limits.clearance_m, strip_) {}
 
   void survey() {
     for (int row = fan_.rows - 1; row >= 0; --row) {
@@ -66,8 +65,8 @@ class ColumnSurvey {
         pass_void(at, row);
       } else if (relief_.has_echo(at) && shared_.reached[at] == 0 && is_telling(at)) {
         pass_other_surface(at, row);
-      } else {
-        pass_by_appearance(at, row);
+      } else if (inferring_) {
+        inferring_ = far_view_.pass(row, last_ground_);
       }
       in_void_ = fan_.echoes[at] == RayFan::kVoid || (in_void_ && !relief_.has_echo(at));
       if (relief_.edge_inverse_depth(at) > 0) mark_step(at, row);
@@ -86,36 +85,6 @@ class ColumnSurvey {
   /// Whether a ray's echo is exact enough to overrule its appearance.
   bool is_telling(int at) const { return relief_.noise(at) < kTellingNoise * fan_.inverse_depth[at]; }
 
-  /// Where a ray meets the level of the last ground, or at most at the edge of the map.
-  std::optional<TerrainPoint> on_last_level(float row) const {
-    const TerrainPoint ray = fan_.ray(static_cast<float>(column_), row);
-    const float drop = fan_.height_m - last_ground_.z;
-    if (drop <= 0 || ray.z >= 0) return std::nullopt;
-    const float depth = std::min(drop / -ray.z, fan_.farthest_m / range_of(ray));
-    return TerrainPoint{depth * ray.x, depth * ray.y, last_ground_.z};
-  }
-
-  void add(Sighting::Kind kind, const TerrainPoint& from, const TerrainPoint& to, float size_m = 0, float noise_m = 0,
-           float underside_m = 0) {
-    if (std::max(range_of(from), range_of(to)) <= fan_.farthest_m * 1.001F)
-      shared_.sightings.push_back({kind, from, to, spread_ * std::abs(to.x), size_m, noise_m, underside_m});
-  }
-
-  /// The stretch of the last level that a ray covers.
-  void add_on_last_level(Sighting::Kind kind, int row) {
-    const std::optional<TerrainPoint> near = on_last_level(static_cast<float>(row) + 0.5F);
-    const std::optional<TerrainPoint> far = on_last_level(static_cast<float>(row) - 0.5F);
-    if (!near || !far || range_of(*near) >= 0.999F * fan_.farthest_m) return;
-    Sighting* last = shared_.sightings.empty() ? nullptr : &shared_.sightings.back();
-    if (last != nullptr && last->kind == kind && last->to.x == near->x && last->to.y == near->y &&
-        far->x < 1.2F * last->from.x) {
-      last->to = *far;
-      last->width_m = spread_ * std::abs(far->x);
-    } else {
-      add(kind, *near, *far);
-    }
-  }
-
   void pass_ground(int at, int row) {
     const TerrainPoint& point = relief_.point(at);
     if (!line_start_) line_start_ = inferring_ && last_ground_row_ == row + 1 ? last_ground_ : point;
@@ -132,18 +101,19 @@ class ColumnSurvey {
   }
 
   void end_ground_line() {
-    if (line_start_) add(Sighting::kGround, *line_start_, last_ground_, line_step_m_, line_noise_m_);
+    if (line_start_) strip_.add(Sighting::kGround, *line_start_, last_ground_, line_step_m_, line_noise_m_);
     line_start_.reset();
   }
 
   void pass_void(int at, int row) {
     inferring_ = false;
-    add_on_last_level(Sighting::kNotGround, row);
+    strip_.add_on_level(Sighting::kNotGround, last_ground_.z, row);
     if (fan_.echoes[at] == RayFan::kTooClose) {
-      const TerrainPoint ray = fan_.ray(static_cast<float>(column_), static_cast<float>(row));
+      const TerrainPoint ray = strip_.ray(static_cast<float>(row));
       const TerrainPoint place{kTooCloseM * ray.x, kTooCloseM * ray.y, 0};
       // Its place is only a guess, so one glimpse of it does not last.
-      if (!std::exchange(marked_too_close_, true)) add(Sighting::kObstacle, place, place, fan_.height_m, kTooCloseM);
+      if (!std::exchange(marked_too_close_, true))
+        strip_.add(Sighting::kObstacle, place, place, fan_.height_m, kTooCloseM);
     } else if (last_ground_row_ >= 0 && last_ground_row_ - row <= void_rays_ + kLeastRays) {
       ++void_rays_;
     }
@@ -155,7 +125,7 @@ class ColumnSurvey {
     const float below = last_ground_.z - point.z;
     if (below > relief_.least_step_m(at)) {
       // The ray has passed through where the ground was expected.
-      add_on_last_level(Sighting::kNotGround, row);
+      strip_.add_on_level(Sighting::kNotGround, last_ground_.z, row);
     } else if (-below < shared_.limits.step_m && !relief_.is_barrier(at)) {
       void_rays_ = 0;  // Level ground behind a void shows that to be a puddle or a dark patch, and no drop.
     }
@@ -163,47 +133,7 @@ class ColumnSurvey {
     if (!relief_.is_barrier(at) && row + 1 < fan_.rows && relief_.has_echo(nearer) && !relief_.is_barrier(nearer) &&
         std::abs(below) > shared_.limits.step_m && std::abs(below) < kRaisedM + shared_.limits.step_m &&
         std::abs(relief_.point(nearer).x - point.x) < 0.1F * point.x)
-      add(Sighting::kNotGround, relief_.point(nearer), point);
-  }
-
-  /// Free space ends short of a foot, by as much as that may be misplaced. The rays to either side must agree, since
-  /// a narrow finger of ground in the mask is more often a patch on a wall than a way through it.
-  bool looks_clear_beyond(int row) const {
-    const int beyond = row - fan_.foot_doubt_rows;
-    const int aside = fan_.foot_doubt_rows;
-    return beyond >= 0 && std::ranges::all_of(std::array{column_ - aside, column_, column_ + aside}, [&](int column) {
-             return fan_.looks[fan_.index(std::clamp(column, 0, fan_.columns - 1), beyond)] == RayFan::kLooksLikeGround;
-           });
-  }
-
-  void pass_by_appearance(int at, int row) {
-    // Nearer to the horizon than this, a misplaced foot is off by a third of its range or more, so nothing is inferred.
-    constexpr float kHorizonDoubtRows = 8;
-    constexpr float kLeastFootDoubts = 1.8F;
-    const float rows_below_horizon = fan_.ray(static_cast<float>(column_), static_cast<float>(row)).z / fan_.per_row.z;
-    inferring_ = inferring_ &&
-                 rows_below_horizon > kHorizonDoubtRows + kLeastFootDoubts * static_cast<float>(fan_.foot_doubt_rows);
-    if (!inferring_) return;
-    const bool contradicted =
-        relief_.has_echo(at) && std::abs(relief_.point(at).z - last_ground_.z) >
-                                    relief_.least_step_m(at) + 0.05F * (relief_.point(at).x - last_ground_.x);
-    if (fan_.looks[at] == RayFan::kLooksLikeGround && !contradicted) {
-      if (looks_clear_beyond(row)) add_on_last_level(Sighting::kInferredGround, row);
-      unsure_rays_ = 0;
-    } else if (fan_.looks[at] == RayFan::kLooksLikeObstacle) {
-      // The foot lies on a border, where appearance is unsure. Over more rays than this, its place is in doubt.
-      constexpr int kMostUnsure = 12;
-      // The mark runs back from the foot, since a foot is more often placed too near, in its shadow, than too far.
-      constexpr float kFootDepthShare = 0.04F;
-      const std::optional<TerrainPoint> foot =
-          on_last_level(static_cast<float>(row) + 0.5F * static_cast<float>(unsure_rays_));
-      if (foot && unsure_rays_ <= kMostUnsure)
-        add(Sighting::kInferredObstacle, *foot,
-            {foot->x * (1 + kFootDepthShare), foot->y * (1 + kFootDepthShare), foot->z});
-      inferring_ = false;
-    } else {
-      ++unsure_rays_;
-    }
+      strip_.add(Sighting::kNotGround, relief_.point(nearer), point);
   }
 
   bool is_standing(int at) const {
@@ -243,36 +173,39 @@ class ColumnSurvey {
   }
 
   void end_face() {
-    const Face face = std::exchange(face_, {});
-    if (face.rays < kLeastRays) return;
-    const float share = relief_.noise(fan_.index(column_, static_cast<int>(face.row))) / face.inverse_depth;
-    const TerrainPoint ray = fan_.ray(static_cast<float>(column_), face.row);
-    const TerrainPoint place{ray.x / face.inverse_depth, ray.y / face.inverse_depth, last_ground_.z};
     // The errors of neighbouring rays are alike, so only a tall face gains from its many.
     constexpr float kRaysPerError = 6;
+    // A matcher's blunder is about as tall as its window.
+    constexpr int kLeastRaysWithBlunders = 9;
+    const Face face = std::exchange(face_, {});
+    if (face.rays < (fan_.makes_blunders ? kLeastRaysWithBlunders : kLeastRays)) return;
+    const float share = relief_.noise(fan_.index(column_, static_cast<int>(face.row))) / face.inverse_depth;
     if (share > kWorstRangeNoise * std::clamp(std::sqrt(static_cast<float>(face.rays) / kRaysPerError), 1.0F, 2.0F))
       return;
     blocked_ = true;
     inferring_ = false;
+    TerrainPoint place = strip_.point(face.row, 1 / face.inverse_depth);
+    place.z = last_ground_.z;
     // A table's top is no face, and covers the whole stretch of range that was pooled.
     const float half =
         face.bottom_m > kRaisedM && std::abs(face.top_m - face.bottom_m) < shared_.limits.step_m ? 2 * kPooledShare : 0;
-    add(Sighting::kObstacle, {place.x * (1 - half), place.y * (1 - half), place.z},
-        {place.x * (1 + half), place.y * (1 + half), place.z},
-        std::max(face.top_m, std::abs(face.top_m - face.bottom_m)), share / face.inverse_depth,
-        std::max(face.bottom_m, 0.0F));
+    strip_.add(Sighting::kObstacle, stretched(place, 1 - half), stretched(place, 1 + half),
+               std::max(face.top_m, std::abs(face.top_m - face.bottom_m)), share / face.inverse_depth,
+               std::max(face.bottom_m, 0.0F));
   }
 
   void mark_step(int at, int row) {
-    const float share = relief_.noise(at) / fan_.inverse_depth[at];
-    if (share > kWorstRangeNoise || !is_telling(at) || !borders_reach(at, row)) return;
+    // A blunder beside an edge can put it too near. It stays beyond this share of the column's measured ground.
+    const float kNearestShare = 0.97F;
+    if (!is_telling(at) || !borders_reach(at, row)) return;
+    const TerrainPoint ray = strip_.ray(static_cast<float>(row));
+    const float nearest = fan_.makes_blunders ? kNearestShare * last_ground_.x / ray.x : 0;
+    const TerrainPoint point =
+        strip_.point(static_cast<float>(row), std::max(1 / relief_.edge_inverse_depth(at), nearest));
     // The mark covers its ray's whole stretch of ground, so that a kerb that leads away is an unbroken line.
-    const TerrainPoint ray = fan_.ray(static_cast<float>(column_), static_cast<float>(row));
-    const float depth = 1 / relief_.edge_inverse_depth(at);
-    const TerrainPoint point{depth * ray.x, depth * ray.y, fan_.height_m + depth * ray.z};
-    const float half = std::min(0.5F * fan_.per_row.z / std::min(ray.z, -1e-3F), 0.02F);
-    add(Sighting::kObstacle, {point.x * (1 - half), point.y * (1 - half), point.z},
-        {point.x * (1 + half), point.y * (1 + half), point.z}, relief_.step_size_m(at), share / fan_.inverse_depth[at]);
+    const float half = std::min(0.5F * fan_.per_row.z / std::min(ray.z, -1e-3F), kPooledShare);
+    strip_.add(Sighting::kObstacle, stretched(point, 1 - half), stretched(point, 1 + half), relief_.step_size_m(at),
+               relief_.noise(at) / (fan_.inverse_depth[at] * fan_.inverse_depth[at]));
     blocked_ = true;
     inferring_ = false;
   }
@@ -298,15 +231,16 @@ class ColumnSurvey {
     constexpr int kBorderOneIn = 8;
     if (std::min(column_, fan_.columns - 1 - column_) < fan_.columns / kBorderOneIn) return;
     if (void_rays_ >= kLeastRays)
-      add(Sighting::kObstacle, last_ground_, last_ground_, fan_.height_m,
-          line_noise_m_ * last_ground_.x / fan_.height_m);
+      strip_.add(Sighting::kObstacle, last_ground_, last_ground_, fan_.height_m,
+                 line_noise_m_ * last_ground_.x / fan_.height_m);
   }
 
   const RayFan& fan_;
   const FanRelief& relief_;
   Shared& shared_;
   int column_;
-  float spread_;  ///< A column's width, for each metre ahead.
+  FanColumn strip_;
+  FarView far_view_;
 
   TerrainPoint last_ground_{0, 0, 0};
   TerrainPoint last_reached_{0, 0, 0};  ///< The same, or further on where range is too noisy to count.
@@ -319,7 +253,6 @@ class ColumnSurvey {
   bool blocked_ = false;
   bool in_void_ = false;  ///< It goes on until the next echo.
   bool marked_too_close_ = false;
-  int unsure_rays_ = 0;
   int void_rays_ = 0;
 };
 

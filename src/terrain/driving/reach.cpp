@@ -103,8 +103,20 @@ class Follower {
     return std::abs(point.z) > within && !(fan_.ramp && std::abs(point.z - fan_.ramp->at(point)) < within);
   }
 
+  /// The search for steps needs echoes on both sides, so it cannot judge the last few of a column. They may be all that
+  /// shows of a lower level.
+  bool ends_in_a_drop(int at) const {
+    constexpr int kLastRays = 6;
+    constexpr int kComparedRays = 3;
+    const int beyond = at - kLastRays * fan_.columns;
+    const int before = at + kComparedRays * fan_.columns;
+    if ((beyond >= 0 && relief_.has_echo(beyond)) || before >= std::ssize(reached_) || !relief_.has_echo(before))
+      return false;
+    return relief_.point(before).z - relief_.point(at).z > relief_.least_step_m(at);
+  }
+
   bool carries_on_from(int last, int at) const {
-    if (last == at + fan_.columns) return true;
+    if (last == at + fan_.columns) return !ends_in_a_drop(at);
     const TerrainPoint& from = relief_.point(last);
     const TerrainPoint& to = relief_.point(at);
     return std::abs(to.z - from.z) < relief_.least_step_m(at) / 2 + kSlopeAcrossGaps * std::abs(to.x - from.x);
@@ -175,7 +187,7 @@ class Follower {
     const float own_z = relief_.point(own).z;
     const float other_z = relief_.point(other).z;
     const float z = relief_.point(at).z;
-    return std::abs(other_z - own_z) > std::max<float>(limits_.step_m, kLevelShare * relief_.least_step_m(at)) &&
+    return std::abs(other_z - own_z) > std::max(limits_.step_m, kLevelShare * relief_.least_step_m(at)) &&
            std::abs(z - other_z) < std::abs(z - own_z);
   }
 

@@ -70,7 +70,8 @@ struct Trial {
     Labels labels;
     for (const std::size_t row : random.permutation(cascade.open().size())) {
       const int at = cascade.open()[row];
-      if (truth[at] == kNoLabel || chosen.size() == kRowsEach) continue;
+      if (chosen.size() == kRowsEach) break;
+      if (truth[at] == kNoLabel) continue;
       const bool easy = cascade.margins()[at] * (truth[at] == 1 ? 1.0F : -1.0F) > kEasyMargin;
       if (random.uniform() * kMostCost > cost_of_mistaking(at) * (easy ? kEasyShare : 1)) continue;
       chosen.push_back(at);

@@ -32,7 +32,8 @@ class Mapper {
 
  private:
   /// Returns the ground under the camera in the memory's frame.
-  cv::Affine3d place(const Segmentation& frame, const cv::Affine3d& camera_from_ground);
+  cv::Affine3d place(const Segmentation& frame, const cv::Affine3d& camera_from_ground,
+                     const PoseCheck::Verdict& verdict);
   void render(const cv::Affine3d& grid_from_memory, GroundMap& map) const;
 
   Robot robot_;

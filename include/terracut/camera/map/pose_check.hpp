@@ -32,6 +32,10 @@ class PoseCheck {
     std::vector<cv::Vec3d> landmarks;  ///< Points on obstacles, in the world.
   };
 
+  Verdict judge_motion(const Last& last, const Segmentation& frame, const Pose& pose);
+  /// Takes the share of landmarks that a frame's pose found, if it could tell. It complains if the answer is yes.
+  bool keeps_contradicting(std::optional<double> share);
+
   std::optional<Last> last_;
   std::optional<cv::Affine3d> last_motion_;
   double last_interval_s_ = 0;

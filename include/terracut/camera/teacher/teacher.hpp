@@ -1,5 +1,6 @@
 #pragma once
 
+#include "terracut/camera/parallax/parallax.hpp"
 #include "terracut/camera/teacher/ground_surface.hpp"
 #include "terracut/camera/teacher/holes.hpp"
 
@@ -27,6 +28,7 @@ struct Verdict {
   std::optional<Footing> footing;
   /// Empty, or non-zero where a depth camera should have seen ground and saw nothing.
   cv::Mat1b voids;
+  Parallax parallax;  ///< Only a frame with a pose has any.
 };
 
 /// The stage that tells ground from obstacles by range alone. Any number of threads may use one at once.
