@@ -55,6 +55,8 @@ struct RayFan {
   float least_noise = 0;
   /// Whether it gives patches of wrong range, as stereo matchers do. A mark then needs more evidence.
   bool makes_blunders = false;
+  /// Whether a jump in range is never spread over more than a few rays, as it is between a lidar's beams.
+  bool has_sharp_edges = false;
   /// By how many rows appearance may misplace the foot of an obstacle.
   int foot_doubt_rows = 0;
 

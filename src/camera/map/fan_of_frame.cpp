@@ -78,6 +78,7 @@ RayFan fan_of(const Segmentation& frame, const Footing& footing, double least_co
              .per_row = point_of(surface.ray(0, 1) - surface.ray(0, 0)),
              .least_noise = range.least_noise_px * per_disparity,
              .makes_blunders = range.source == RangeSource::kStereo,
+             .has_sharp_edges = range.source == RangeSource::kDepth,
              .foot_doubt_rows = cvCeil(range.step == 1 ? kFootDoubtPx : kFootDoubtPx / 2.5F),
              .own_level_within_m = footing.tolerance_m};
   if (footing.ramp) fan.ramp = height_plane(footing.ramp->down(), footing.ramp->camera_height(), surface);

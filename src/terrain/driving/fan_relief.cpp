@@ -130,13 +130,16 @@ void FanRelief::drop_specks() {
   constexpr float kWeightToBlock = 0.3F;
   constexpr float kWeightToMark = 2;
   constexpr float kWeightToBlockWithBlunders = 1.5F;
-  const float kWeightToMarkWithBlunders = 20;
+  const float kWeightToMarkWithBlunders = 30;
   // With blunders, the limit for a mark allows this many times the noise.
   const float kSignificantWithBlunders = 5;
   // A ray weighs this many times as much if it was judged an obstacle by other means too.
   constexpr float kAgreedFactor = 6;
   const auto mark_limit_m = [&](int at) {
-    return fan_.makes_blunders ? limits_.step_m + kSignificantWithBlunders * height_noise_m(at) : least_steps_[at];
+    if (!fan_.makes_blunders) return least_steps_[at];
+    // High on a ramp, a matcher's terraces make steps as large as they do on the robot's own level.
+    const float on_level_m = (shapes_[at] & kSteep) == 0 ? fan_.height_m * noise_[at] / fan_.inverse_depth[at] : 0;
+    return limits_.step_m + kSignificantWithBlunders * std::max(height_noise_m(at), on_level_m);
   };
   const auto weight_of = [&](int at, float limit_m) {
     const float over = std::clamp(step_sizes_[at] / limit_m - 1, 0.0F, 3.0F);
@@ -187,7 +190,7 @@ void FanRelief::find_steep(int column, int row) {
   constexpr float kSpanSteps = 1.5F;
   // In standard deviations of range. A matcher's terraces make parts of any ramp look steep.
   constexpr float kSteepSignificant = 4;
-  constexpr float kSteepSignificantWithBlunders = 6;
+  const float kSteepSignificantWithBlunders = 6;
   // A face that is too noisy to show over a few rays may show over more, up to about this height.
   constexpr float kTallestSpanM = 0.8F;
   const int at = fan_.index(column, row);
@@ -234,7 +237,7 @@ void FanRelief::find_mound(int column, int row) {
   constexpr std::array kHalfWidthsM = {0.15F, 0.3F, 0.6F};
   // Both sides must agree, so these shares of the least step and of the steepest slope are enough.
   constexpr float kStepShare = 0.5F;
-  constexpr float kSlopeShare = 0.3F;
+  const float kSlopeShare = 0.3F;
   const int at = fan_.index(column, row);
   if (points_[at].z > fan_.height_m) return;
   const float columns_per_m = fan_.inverse_depth[at] * columns_per_radian_;
@@ -286,6 +289,9 @@ void FanRelief::find_step(int column, int row, bool in_column, int reach) {
   };
   constexpr float kStepShare = 0.7F;
   if (surplus(0) * static_cast<float>(reach) < kStepShare) return;
+  if (fan_.has_sharp_edges &&
+      is_on_ramp(column, row, in_column, reach, (change - excess) / static_cast<float>(2 * reach), excess))
+    return;
   shapes_[at] |= kStep;
   // The lower surface's own inverse depth gives the step's height, but not where that surface is out of all proportion.
   const float lower =
@@ -310,6 +316,38 @@ void FanRelief::find_step(int column, int row, bool in_column, int reach) {
   edge_inverse_depths_[edge] = (nearer > 0 ? after : before) - static_cast<float>(nearer * (reach - 1)) * rate;
   shapes_[edge] |= kStep;
   step_sizes_[edge] = std::max(step_sizes_[edge], step_sizes_[at]);
+}
+
+/// A short ramp also parts two levels. But it does so gently, and evenly over more rays than a blurred jump takes.
+bool FanRelief::is_on_ramp(int column, int row, bool in_column, int reach, float usual_rate, float excess) const {
+  const int kLeastRays = 2 * kBlurRays + 2;
+  const int place = in_column ? row : column;
+  const int stride = in_column ? fan_.columns : 1;
+  const int at = fan_.index(column, row);
+  const int wide = std::max(reach, kLeastRays);
+  const int first = at - std::min(wide, place) * stride;
+  const int last = at + std::min(wide, (in_column ? fan_.rows : fan_.columns) - 1 - place) * stride;
+  const auto part_after = [&](int ray) {
+    if (!has_echo(ray) || !has_echo(ray + stride)) return 0.0F;
+    return (fan_.inverse_depth[ray + stride] - fan_.inverse_depth[ray] - usual_rate) / excess;
+  };
+  float largest = 0;
+  for (int ray = std::max(first, at - reach * stride); ray < std::min(last, at + reach * stride); ray += stride)
+    largest = std::max(largest, part_after(ray));
+  int rays = 0;
+  float rise = 0;
+  float run = 0;
+  for (int ray = first; ray < last; ray += stride) {
+    if (part_after(ray) < 0.4F * largest) continue;
+    const TerrainPoint& a = points_[ray];
+    const TerrainPoint& b = points_[ray + stride];
+    ++rays;
+    rise += b.z - fan_.level.at(b) - (a.z - fan_.level.at(a));
+    run += std::hypot(b.x - a.x, b.y - a.y);
+  }
+  // Noise lengthens the way from each point to the next.
+  const float run_noise = static_cast<float>(rays) * noise_[at] / (fan_.inverse_depth[at] * fan_.inverse_depth[at]);
+  return rays >= kLeastRays && std::abs(rise) < limits_.slope * (run - 0.5F * run_noise);
 }
 
 bool FanRelief::looks_level(int at) const {

@@ -45,6 +45,8 @@ class FanRelief {
   void find_mound(int column, int row);
   /// Along a column or a row, between the rays `reach` either side.
   void find_step(int column, int row, bool in_column, int reach);
+  /// Takes the same rays, the change of inverse depth from ray to ray around them, and how much more it changes here.
+  bool is_on_ramp(int column, int row, bool in_column, int reach, float usual_rate, float excess) const;
 
   const RayFan& fan_;
   DrivingLimits limits_;

@@ -27,6 +27,8 @@ constexpr int kEdgeNeighbourhood = 6;
 constexpr float kPooledShare = 0.02F;
 /// Ground is drawn in lines of about this length, in which it is as good as straight.
 constexpr float kLineLengthM = 0.1F;
+/// The recent level is a mean over about this many rays of ground, which is more than a matcher's window.
+constexpr float kRecentRays = 16;
 
 /// Goes up one column of a fan, which is outwards over the ground, and says what it passes.
 class ColumnSurvey {
@@ -66,7 +68,7 @@ class ColumnSurvey {
       } else if (relief_.has_echo(at) && shared_.reached[at] == 0 && is_telling(at)) {
         pass_other_surface(at, row);
       } else if (inferring_) {
-        inferring_ = far_view_.pass(row, last_ground_);
+        inferring_ = !is_beside_a_lower_level(row) && far_view_.pass(row, last_ground_);
       }
       in_void_ = fan_.echoes[at] == RayFan::kVoid || (in_void_ && !relief_.has_echo(at));
       if (relief_.edge_inverse_depth(at) > 0) mark_step(at, row);
@@ -85,12 +87,24 @@ class ColumnSurvey {
   /// Whether a ray's echo is exact enough to overrule its appearance.
   bool is_telling(int at) const { return relief_.noise(at) < kTellingNoise * fan_.inverse_depth[at]; }
 
+  /// A column whose own echoes are too noisy to show a drop is told of it by its neighbours.
+  bool is_beside_a_lower_level(int row) const {
+    for (int column = std::max(column_ - kEdgeNeighbourhood, 0);
+         column <= std::min(column_ + kEdgeNeighbourhood, fan_.columns - 1); ++column) {
+      const int at = fan_.index(column, row);
+      if (shared_.reached[at] == 0 && is_telling(at) && last_ground_.z - relief_.point(at).z > relief_.least_step_m(at))
+        return true;
+    }
+    return false;
+  }
+
   void pass_ground(int at, int row) {
     const TerrainPoint& point = relief_.point(at);
     if (!line_start_) line_start_ = inferring_ && last_ground_row_ == row + 1 ? last_ground_ : point;
     // What lies behind an obstacle can be measured, but is not inferred.
     inferring_ = !blocked_;
     last_ground_ = point;
+    recent_level_m_ += (point.z - recent_level_m_) / kRecentRays;
     last_ground_row_ = row;
     line_step_m_ = relief_.least_step_m(at);
     line_noise_m_ = relief_.height_noise_m(at);
@@ -175,11 +189,17 @@ class ColumnSurvey {
   void end_face() {
     // The errors of neighbouring rays are alike, so only a tall face gains from its many.
     constexpr float kRaysPerError = 6;
-    // A matcher's blunder is about as tall as its window.
+    // A matcher's blunder is about as tall as its window. A face of fewer rays counts if its range is good, as a share,
+    // and if it is far enough off for them to span more than grass does.
     constexpr int kLeastRaysWithBlunders = 9;
+    constexpr float kGoodRangeNoise = 0.03F;
+    const float kGrassM = 0.08F;
     const Face face = std::exchange(face_, {});
-    if (face.rays < (fan_.makes_blunders ? kLeastRaysWithBlunders : kLeastRays)) return;
+    if (face.rays < kLeastRays) return;
     const float share = relief_.noise(fan_.index(column_, static_cast<int>(face.row))) / face.inverse_depth;
+    const float span_m = static_cast<float>(face.rays) * -fan_.per_row.z / face.inverse_depth;
+    if (fan_.makes_blunders && face.rays < kLeastRaysWithBlunders && (share > kGoodRangeNoise || span_m < kGrassM))
+      return;
     if (share > kWorstRangeNoise * std::clamp(std::sqrt(static_cast<float>(face.rays) / kRaysPerError), 1.0F, 2.0F))
       return;
     blocked_ = true;
@@ -194,14 +214,28 @@ class ColumnSurvey {
                std::max(face.bottom_m, 0.0F));
   }
 
-  void mark_step(int at, int row) {
-    // A blunder beside an edge can put it too near. It stays beyond this share of the column's measured ground.
+  /// At a drop, a matcher's window holds only ground that is nearer than the edge, so the edge comes out too near and
+  /// too high. Its row on the level of the ground before it is the better guide.
+  float unblurred_depth(float measured, int at, int row) const {
+    // The edge stays beyond this share of the column's measured ground, and moves out by at most this factor.
     const float kNearestShare = 0.97F;
+    const float kMostShift = 1.15F;
+    constexpr int kRaysBeyond = 4;
+    const TerrainPoint ray = strip_.ray(static_cast<float>(row));
+    const float depth = std::max(measured, kNearestShare * last_ground_.x / ray.x);
+    const int beyond = at - kRaysBeyond * fan_.columns;
+    const bool drops =
+        beyond >= 0 && relief_.has_echo(beyond) && relief_.point(beyond).z < recent_level_m_ - relief_.least_step_m(at);
+    const std::optional<TerrainPoint> on_level = strip_.on_level(recent_level_m_, static_cast<float>(row));
+    return drops && on_level ? std::clamp(on_level->x / ray.x, depth, kMostShift * depth) : depth;
+  }
+
+  void mark_step(int at, int row) {
     if (!is_telling(at) || !borders_reach(at, row)) return;
     const TerrainPoint ray = strip_.ray(static_cast<float>(row));
-    const float nearest = fan_.makes_blunders ? kNearestShare * last_ground_.x / ray.x : 0;
+    const float measured = 1 / relief_.edge_inverse_depth(at);
     const TerrainPoint point =
-        strip_.point(static_cast<float>(row), std::max(1 / relief_.edge_inverse_depth(at), nearest));
+        strip_.point(static_cast<float>(row), fan_.makes_blunders ? unblurred_depth(measured, at, row) : measured);
     // The mark covers its ray's whole stretch of ground, so that a kerb that leads away is an unbroken line.
     const float half = std::min(0.5F * fan_.per_row.z / std::min(ray.z, -1e-3F), kPooledShare);
     strip_.add(Sighting::kObstacle, stretched(point, 1 - half), stretched(point, 1 + half), relief_.step_size_m(at),
@@ -245,6 +279,7 @@ class ColumnSurvey {
   TerrainPoint last_ground_{0, 0, 0};
   TerrainPoint last_reached_{0, 0, 0};  ///< The same, or further on where range is too noisy to count.
   int last_ground_row_ = -1;
+  float recent_level_m_ = 0;
   std::optional<TerrainPoint> line_start_;
   float line_step_m_ = 0;
   float line_noise_m_ = 0;
