@@ -30,9 +30,8 @@ class Packer {
     return values;
   }
 
-  /// Weights go from (out, in, rows, columns) to (out, rows, columns, in), or for a depthwise one to (rows, columns,
-  /// out).
-  void add_convolution(const std::string& name, const std::string& norm, bool depthwise = false) {
+  /// Weights go from (out, in, rows, columns) to (out, rows, columns, in), or if they have one tap, to (in, out).
+  void add_convolution(const std::string& name, const std::string& norm) {
     constexpr float kEpsilon = 1e-5F;
     const Floats weights = tensor(name + ".weight");
     const std::array<std::size_t, 4> shape = header_.at(name + ".weight").at("shape");
@@ -53,7 +52,7 @@ class Packer {
       const std::size_t tap = at % taps;
       const std::size_t in = at / taps % shape[1];
       const std::size_t out = at / taps / shape[1];
-      ordered[depthwise ? tap * shape[0] + out : (out * taps + tap) * shape[1] + in] = weights[at] * gain[out];
+      ordered[taps == 1 ? in * shape[0] + out : (out * taps + tap) * shape[1] + in] = weights[at] * gain[out];
     }
     add(ordered);
     add(bias);
@@ -81,12 +80,12 @@ int main(int count, char** arguments) try {
   for (const terracut::mobilenet::Block& block : terracut::mobilenet::kBlocks) {
     const std::string at = std::string("blocks.") + block.name + ".";
     if (block.wide == terracut::mobilenet::kStemChannels) {
-      packer.add_convolution(at + "conv_dw", at + "bn1", true);
+      packer.add_convolution(at + "conv_dw", at + "bn1");
       packer.add_convolution(at + "conv_pw", at + "bn2");
       continue;
     }
     packer.add_convolution(at + "conv_pw", at + "bn1");
-    packer.add_convolution(at + "conv_dw", at + "bn2", true);
+    packer.add_convolution(at + "conv_dw", at + "bn2");
     if (block.squeezed > 0) {
       packer.add_convolution(at + "se.conv_reduce", "");
       packer.add_convolution(at + "se.conv_expand", "");
@@ -100,8 +99,9 @@ int main(int count, char** arguments) try {
       mean[channel] += bias[channel];
       variance[channel] += gain[channel] * gain[channel];
     }
-    if (block.is_output) packer.add(mean);
-    if (block.is_output) packer.add(variance);
+    if (!block.is_output) continue;
+    packer.add(mean);
+    for (const float each : variance) packer.packed.push_back(1 / std::sqrt(each + 1e-3F));
   }
   std::ofstream out(arguments[2], std::ios::binary);
   out.exceptions(std::ios::failbit | std::ios::badbit);

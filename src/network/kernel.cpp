@@ -7,9 +7,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "multiply.hpp"
 #include "terracut/base/error.hpp"
 #include "terracut/base/random.hpp"
+#include "terracut/network/multiply.hpp"
 
 namespace terracut {
 namespace {

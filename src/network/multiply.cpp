@@ -1,4 +1,4 @@
-#include "multiply.hpp"
+#include "terracut/network/multiply.hpp"
 
 #include <algorithm>
 #include <limits>

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "multiply.hpp"
 #include "terracut/base/error.hpp"
 #include "terracut/base/random.hpp"
+#include "terracut/network/multiply.hpp"
 
 namespace terracut {
 namespace {

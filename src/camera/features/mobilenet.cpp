@@ -13,16 +13,17 @@
 #include <mutex>
 
 #include "features/mobilenet_layers.hpp"
-
-// As tools/pack_weights.cpp wrote them. XNNPACK may read a few bytes past a tensor's end.
-asm(".pushsection .rodata\n.balign 64\n.hidden terracut_mobilenet_weights\nterracut_mobilenet_weights:\n.incbin "
-    "\"" TERRACUT_PACKED_WEIGHTS "\"\n.zero 64\n.popsection");
-extern "C" const float terracut_mobilenet_weights[];
+#include "terracut/network/multiply.hpp"
 
 namespace terracut {
 namespace {
 
 using mobilenet::Block;
+
+// As tools/pack_weights.cpp wrote them.
+alignas(float) constexpr unsigned char kPackedWeights[] = {
+#embed TERRACUT_PACKED_WEIGHTS
+};
 
 void check(xnn_status status) {
   if (status == xnn_status_out_of_memory) throw std::bad_alloc();
@@ -30,174 +31,191 @@ void check(xnn_status status) {
     throw Error("the pretrained network cannot run: XNNPACK gave the status {}", static_cast<int>(status));
 }
 
+/// Pixels row by row, each with its channels together.
 struct Tensor {
-  std::uint32_t id;
   cv::Size size;
-  int channels;
+  int channels = 0;
+  std::vector<float> values;
+
+  /// It never shrinks, since growing again would clear it. XNNPACK may read a few bytes past its end.
+  float* reshape(cv::Size new_size, int new_channels) {
+    std::tie(size, channels) = std::pair(new_size, new_channels);
+    values.resize(std::max(values.size(), count() + XNN_EXTRA_BYTES));
+    return values.data();
+  }
+  std::size_t pixels() const { return size.area(); }
+  std::size_t count() const { return pixels() * channels; }
 };
 
+using Operator = std::unique_ptr<xnn_operator, decltype([](xnn_operator_t owned) { xnn_delete_operator(owned); })>;
+
 /// The network for one size of image, with its own buffers. It serves one thread at a time.
+///
+/// XNNPACK runs the layers that look at neighbours. Those that mix one pixel's channels are matrix products, which
+/// multiply() does about twice as fast on AVX2, where Debian's XNNPACK keeps one of its sums in memory.
 class Runtime {
  public:
-  explicit Runtime(cv::Size size) : size_(size), input_(size.height + 1, size.width) {
-    constexpr std::uint32_t kExternalValues = 4;
+  explicit Runtime(cv::Size size) : size_(size) {
     static const xnn_status initialised = xnn_initialize(nullptr);
     check(initialised);
-    check(xnn_create_subgraph(kExternalValues, 0, &graph_));
-    const std::unique_ptr<xnn_subgraph, decltype(&xnn_delete_subgraph)> graph(graph_, xnn_delete_subgraph);
-    externals_.push_back({0, input_.data});
-    Tensor flow = hard_swish(
-        convolve(define(size, 3, 0, XNN_VALUE_FLAG_EXTERNAL_INPUT), mobilenet::kStemChannels, 3, 2, -INFINITY));
-    int stride = 2;
-    for (const Block& block : mobilenet::kBlocks) {
-      flow = add_block(flow, block);
-      stride *= block.stride;
-      if (block.is_output) add_output(flow, stride);
-    }
-    xnn_runtime_t runtime = nullptr;
-    check(xnn_create_runtime_v2(graph_, nullptr, 0, &runtime));
-    runtime_.reset(runtime);
-    check(xnn_setup_runtime(runtime, externals_.size(), externals_.data()));
+    check(xnn_create_hardswish_nc_f32(1, 1, 1, 0, std::out_ptr(hard_swish_)));
   }
 
   cv::Size size() const { return size_; }
 
   std::vector<MobilenetOutput> run(const cv::Mat3b& image) {
-    // The mean and spread of ImageNet's red, green and blue, which the network was trained on.
-    const cv::Vec3f mean(123.7F, 116.3F, 103.5F);
-    const cv::Vec3f gain(1 / 58.4F, 1 / 57.1F, 1 / 57.4F);
-    // Deep shadow is brightened, since the network has seen few pictures that are so dark.
-    constexpr float kGamma = 0.6F;
-    std::array<float, 256> levels{};
-    for (int value = 0; value < 256; ++value) levels[value] = 255 * std::pow(static_cast<float>(value) / 255, kGamma);
-    for (int y = 0; y < image.rows; ++y) {
-      const cv::Vec3b* from = image[y];
-      cv::Vec3f* to = input_[y];
-      for (int x = 0; x < image.cols; ++x) {
-        for (int channel = 0; channel < 3; ++channel)
-          to[x][channel] = (levels[from[x][2 - channel]] - mean[channel]) * gain[channel];
-      }
+    weights_ = mobilenet_weights().data();
+    next_filter_ = 0;
+    normalise(image, wide_);
+    filter(wide_, flow_, 1, mobilenet::kStemChannels, 3, 2, true);
+    std::vector<MobilenetOutput> outputs;
+    int stride = 2;
+    for (const Block& block : mobilenet::kBlocks) {
+      run_block(block);
+      stride *= block.stride;
+      if (block.is_output) outputs.push_back({stride, standardised(flow_)});
     }
-    check(xnn_invoke_runtime(runtime_.get()));
-    std::vector<MobilenetOutput> results;
-    results.reserve(outputs_.size());
-    for (const MobilenetOutput& output : outputs_) results.push_back({output.stride, output.cells.clone()});
-    return results;
+    return outputs;
   }
 
  private:
-  Tensor define(cv::Size size, int channels, std::uint32_t external = XNN_INVALID_VALUE_ID, std::uint32_t flags = 0) {
-    const std::array<std::size_t, 4> shape = {1, static_cast<std::size_t>(size.height),
-                                              static_cast<std::size_t>(size.width), static_cast<std::size_t>(channels)};
-    Tensor tensor{0, size, channels};
-    check(xnn_define_tensor_value(graph_, xnn_datatype_fp32, shape.size(), shape.data(), nullptr, external, flags,
-                                  &tensor.id));
-    return tensor;
-  }
+  const float* next_weights(int count) { return std::exchange(weights_, weights_ + count); }
 
-  std::uint32_t constant(const float* values, std::initializer_list<int> sides) {
-    const std::vector<std::size_t> shape(sides.begin(), sides.end());
-    std::uint32_t id = 0;
-    check(xnn_define_tensor_value(graph_, xnn_datatype_fp32, shape.size(), shape.data(), values, XNN_INVALID_VALUE_ID,
-                                  0, &id));
-    return id;
-  }
-
-  std::uint32_t next_weights(std::initializer_list<int> sides) {
-    const std::uint32_t id = constant(weights_, sides);
-    int count = 1;
-    for (const int side : sides) count *= side;
-    weights_ += count;
-    return id;
-  }
-
-  static cv::Size strided(cv::Size size, int stride) {
-    return {(size.width - 1) / stride + 1, (size.height - 1) / stride + 1};
-  }
-
-  /// Results are clamped to at least `least`, so 0 is a rectifier.
-  Tensor convolve(const Tensor& in, int channels, int kernel, int stride, float least) {
-    const std::uint32_t filter = next_weights({channels, kernel, kernel, in.channels});
-    const std::uint32_t bias = next_weights({channels});
-    const Tensor out = define(strided(in.size, stride), channels);
-    const int pad = kernel / 2;
-    check(xnn_define_convolution_2d(graph_, pad, pad, pad, pad, kernel, kernel, stride, stride, 1, 1, 1, in.channels,
-                                    channels, least, INFINITY, in.id, filter, bias, out.id, 0));
-    return out;
-  }
-
-  Tensor filter_channels(const Tensor& in, int kernel, int stride, float least) {
-    const std::uint32_t filter = next_weights({1, kernel, kernel, in.channels});
-    const std::uint32_t bias = next_weights({in.channels});
-    const Tensor out = define(strided(in.size, stride), in.channels);
-    const int pad = kernel / 2;
-    check(xnn_define_depthwise_convolution_2d(graph_, pad, pad, pad, pad, kernel, kernel, stride, stride, 1, 1, 1,
-                                              in.channels, least, INFINITY, in.id, filter, bias, out.id, 0));
-    return out;
-  }
-
-  Tensor hard_swish(const Tensor& in) {
-    const Tensor out = define(in.size, in.channels);
-    check(xnn_define_hardswish(graph_, in.id, out.id, 0));
-    return out;
-  }
-
-  Tensor combine(decltype(&xnn_define_add2) operation, const Tensor& in, std::uint32_t other, float least = -INFINITY,
-                 float most = INFINITY) {
-    const Tensor out = define(in.size, in.channels);
-    check(operation(graph_, least, most, in.id, other, out.id, 0));
-    return out;
-  }
-
-  /// Weighs each channel by a hard sigmoid of the whole image's means.
-  Tensor excite(const Tensor& in, int squeezed) {
-    // With room for XNNPACK to read past them.
-    static constexpr std::array<float, 16> kSigmoid = {3, 1.0F / 6};
-    const Tensor means = define({1, 1}, in.channels);
-    check(xnn_define_global_average_pooling_2d(graph_, -INFINITY, INFINITY, in.id, means.id, 0));
-    Tensor gate = convolve(convolve(means, squeezed, 1, 1, 0), in.channels, 1, 1, -INFINITY);
-    gate = combine(xnn_define_add2, gate, constant(kSigmoid.data(), {1}));
-    gate = combine(xnn_define_multiply2, gate, constant(&kSigmoid[1], {1}), 0, 1);
-    return combine(xnn_define_multiply2, in, gate.id);
-  }
-
-  Tensor add_block(const Tensor& in, const Block& block) {
-    const float least = block.hard_swish ? -INFINITY : 0;
-    const auto activated = [&](const Tensor& tensor) { return block.hard_swish ? hard_swish(tensor) : tensor; };
-    Tensor flow = block.wide == in.channels ? in : activated(convolve(in, block.wide, 1, 1, least));
-    flow = activated(filter_channels(flow, block.kernel, block.stride, least));
-    if (block.squeezed > 0) flow = excite(flow, block.squeezed);
-    flow = convolve(flow, block.out, 1, 1, -INFINITY);
-    return block.stride == 1 && block.out == in.channels ? combine(xnn_define_add2, flow, in.id) : flow;
-  }
-
-  void add_output(const Tensor& flow, int stride) {
-    constexpr int kSpare = 16;
-    std::vector<float>& scales = scales_.emplace_back(2 * flow.channels + kSpare);
-    for (int channel = 0; channel < flow.channels; ++channel) {
-      scales[channel] = -weights_[channel];
-      scales[flow.channels + channel] = 1 / std::sqrt(weights_[flow.channels + channel] + 1e-3F);
+  static void normalise(const cv::Mat3b& image, Tensor& out) {
+    // The mean and spread of ImageNet's red, green and blue, which the network was trained on.
+    constexpr std::array kMeans = {123.7F, 116.3F, 103.5F};
+    constexpr std::array kSpreads = {58.4F, 57.1F, 57.4F};
+    // Deep shadow is brightened, since the network has seen few pictures that are so dark.
+    constexpr float kGamma = 0.6F;
+    std::array<cv::Vec3f, 256> levels;
+    for (int value = 0; value < 256; ++value) {
+      const float level = 255 * std::pow(static_cast<float>(value) / 255, kGamma);
+      for (int channel = 0; channel < 3; ++channel)
+        levels[value][channel] = (level - kMeans[channel]) / kSpreads[channel];
     }
-    weights_ += 2 * flow.channels;
-    const Tensor centred = combine(xnn_define_add2, flow, constant(scales.data(), {flow.channels}));
-    const auto external = static_cast<std::uint32_t>(externals_.size());
-    const Tensor out = define(flow.size, flow.channels, external, XNN_VALUE_FLAG_EXTERNAL_OUTPUT);
+    float* to = out.reshape(image.size(), 3);
+    for (int y = 0; y < image.rows; ++y) {
+      for (const cv::Vec3b& pixel : std::span(image[y], image.cols)) {
+        for (int channel = 0; channel < 3; ++channel) *to++ = levels[pixel[2 - channel]][channel];
+      }
+    }
+  }
+
+  void apply_hard_swish(float* values, std::size_t count) {
+    check(xnn_setup_hardswish_nc_f32(hard_swish_.get(), count, values, values, nullptr));
+    check(xnn_run_operator(hard_swish_.get(), nullptr));
+  }
+
+  /// A convolution within each group of channels, and then a rectifier or a hard swish.
+  void filter(const Tensor& in, Tensor& out, int groups, int channels, int kernel, int stride, bool hard_swish) {
+    const float* taps = next_weights(channels * kernel * kernel * in.channels / groups);
+    const float* bias = next_weights(channels);
+    if (next_filter_ == filters_.size()) {
+      const int pad = kernel / 2;
+      Operator made;
+      check(xnn_create_convolution2d_nhwc_f32(pad, pad, pad, pad, kernel, kernel, stride, stride, 1, 1, groups,
+                                              in.channels / groups, channels / groups, in.channels, channels, taps,
+                                              bias, hard_swish ? -INFINITY : 0, INFINITY, 0, std::out_ptr(made)));
+      filters_.push_back(std::move(made));
+    }
+    xnn_operator_t convolution = filters_[next_filter_++].get();
+    float* result = out.reshape({(in.size.width - 1) / stride + 1, (in.size.height - 1) / stride + 1}, channels);
+    check(xnn_setup_convolution2d_nhwc_f32(convolution, 1, in.size.height, in.size.width, in.values.data(), result,
+                                           nullptr));
+    check(xnn_run_operator(convolution, nullptr));
+    if (hard_swish) apply_hard_swish(result, out.count());
+  }
+
+  /// The next layer that mixes channels. `out` takes its shape.
+  Product next_product(const Tensor& in, Tensor& out, int channels) {
+    const std::size_t depth = in.channels;
+    const float* matrix = next_weights(in.channels * channels);
+    return {.left = in.values.data(),
+            .left_row_step = depth,
+            .left_column_step = 1,
+            .right = matrix,
+            .out = out.reshape(in.size, channels),
+            .rows = in.pixels(),
+            .depth = depth,
+            .columns = static_cast<std::size_t>(channels),
+            .bias = next_weights(channels)};
+  }
+
+  void mix(Product product, bool hard_swish = false) {
+    // So many pixels stay in the cache until their last channel is done.
+    constexpr std::size_t kPixelsAtOnce = 96;
+    for (std::size_t left = product.rows; left > 0; left -= product.rows) {
+      product.rows = std::min(left, kPixelsAtOnce);
+      multiply(product);
+      if (hard_swish) apply_hard_swish(product.out, product.rows * product.columns);
+      product.left += product.rows * product.depth;
+      product.out += product.rows * product.columns;
+    }
+  }
+
+  /// A weight for each channel: a hard sigmoid of what two layers make of the whole image's means.
+  Tensor excitation(const Tensor& in, int squeezed) {
+    Tensor gates;
+    Tensor hidden;
+    const float share = 1 / static_cast<float>(in.pixels());
+    float* __restrict means = gates.reshape({1, 1}, in.channels);
+    for (const float* pixel = in.values.data(); pixel < in.values.data() + in.count(); pixel += in.channels) {
+      for (int channel = 0; channel < in.channels; ++channel) means[channel] += share * pixel[channel];
+    }
+    Product squeeze = next_product(gates, hidden, squeezed);
+    squeeze.rectify = true;
+    multiply(squeeze);
+    multiply(next_product(hidden, gates, in.channels));
+    for (float& gate : gates.values) gate = std::clamp((gate + 3) / 6, 0.0F, 1.0F);
+    return gates;
+  }
+
+  void run_block(const Block& block) {
+    const bool widens = block.wide != flow_.channels;
+    const bool residual = block.stride == 1 && block.out == flow_.channels;
+    if (widens) {
+      Product widen = next_product(flow_, wide_, block.wide);
+      widen.rectify = !block.hard_swish;
+      mix(widen, block.hard_swish);
+    }
+    filter(widens ? wide_ : flow_, filtered_, block.wide, block.wide, block.kernel, block.stride, block.hard_swish);
+    const Tensor gates = block.squeezed > 0 ? excitation(filtered_, block.squeezed) : Tensor();
+    Product narrow = next_product(filtered_, flow_, block.out);
+    narrow.accumulate = residual;
+    if (block.squeezed > 0) {
+      // The matrix is smaller than the image, so it takes the channels' weights.
+      gated_.resize(narrow.depth * narrow.columns);
+      for (std::size_t row = 0; row < narrow.depth; ++row) {
+        for (std::size_t at = row * narrow.columns; at < (row + 1) * narrow.columns; ++at)
+          gated_[at] = gates.values[row] * narrow.right[at];
+      }
+      narrow.right = gated_.data();
+    }
+    mix(narrow);
+  }
+
+  cv::Mat standardised(const Tensor& in) {
     // Far outside its usual range, a feature says nothing more, and would swamp the others.
     constexpr float kLargest = 5;
-    check(xnn_define_multiply2(graph_, -kLargest, kLargest, centred.id,
-                               constant(&scales[flow.channels], {flow.channels}), out.id, 0));
-    outputs_.push_back({stride, cv::Mat(flow.size, CV_32FC(flow.channels))});
-    externals_.push_back({external, outputs_.back().cells.data});
+    const float* means = next_weights(in.channels);
+    const float* gains = next_weights(in.channels);
+    cv::Mat cells(in.size, CV_32FC(in.channels));
+    float* __restrict out = cells.ptr<float>();
+    for (std::size_t at = 0; at < in.count(); at += in.channels) {
+      for (int channel = 0; channel < in.channels; ++channel)
+        out[at + channel] =
+            std::clamp((in.values[at + channel] - means[channel]) * gains[channel], -kLargest, kLargest);
+    }
+    return cells;
   }
 
   cv::Size size_;
-  cv::Mat3f input_;  ///< With a spare row, for XNNPACK to read past the end.
-  const float* weights_ = terracut_mobilenet_weights;
-  xnn_subgraph_t graph_ = nullptr;
-  std::deque<std::vector<float>> scales_;
-  std::vector<MobilenetOutput> outputs_;
-  std::vector<xnn_external_value> externals_;
-  std::unique_ptr<xnn_runtime, decltype(&xnn_delete_runtime)> runtime_{nullptr, xnn_delete_runtime};
+  const float* weights_ = nullptr;
+  Operator hard_swish_;
+  std::vector<Operator> filters_;  ///< In the order of the layers. The first run makes them.
+  std::size_t next_filter_ = 0;
+  Tensor flow_, wide_, filtered_;
+  std::vector<float> gated_;
 };
 
 /// Setting a runtime up takes as long as running it, so the last few are kept.
@@ -229,7 +247,9 @@ class IdleRuntimes {
 
 }  // namespace
 
-bool has_mobilenet() { return true; }
+std::span<const float> mobilenet_weights() {
+  return {reinterpret_cast<const float*>(kPackedWeights), sizeof kPackedWeights / sizeof(float)};
+}
 
 std::vector<MobilenetOutput> run_mobilenet(const cv::Mat3b& image) {
   static IdleRuntimes idle;
@@ -245,7 +265,7 @@ std::vector<MobilenetOutput> run_mobilenet(const cv::Mat3b& image) {
 
 namespace terracut {
 
-bool has_mobilenet() { return false; }
+std::span<const float> mobilenet_weights() { return {}; }
 
 std::vector<MobilenetOutput> run_mobilenet(const cv::Mat3b& /*image*/) {
   throw MissingLibrary("this build has no pretrained weights");

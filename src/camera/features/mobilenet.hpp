@@ -1,12 +1,14 @@
 #pragma once
 
 #include <opencv2/core/mat.hpp>
+#include <span>
 #include <vector>
 
 namespace terracut {
 
-/// False in a build that could not get the weights.
-bool has_mobilenet();
+/// In the order of the layers. Empty in a build that could not get them.
+std::span<const float> mobilenet_weights();
+inline bool has_mobilenet() { return !mobilenet_weights().empty(); }
 
 /// One output of the pretrained network. Cell (x, y) is centred on pixel (x, y) times the stride.
 struct MobilenetOutput {
