@@ -126,22 +126,30 @@ Mounting mounting_of(const Observation& observation, Mounting stated) {
   return stated;
 }
 
-/// The row of nodes from which features are needed: a little above the horizon, where distant obstacles are learned.
-/// It goes by the frame alone, so that frames can be observed in any order.
-int first_row_that_matters(const Observation& observation, const Mounting& stated) {
+/// The rows of nodes that need features at full size. They start a little above the horizon, where distant obstacles
+/// are learned, and end where the ground is so near that half the size will do. They go by the frame alone, so that
+/// frames can be observed in any order.
+cv::Range distant_rows(const Observation& observation, const Mounting& stated) {
   constexpr double kAboveHorizonRadians = 0.07;
-  // Each size of image needs a network of its own, so the row moves in steps.
-  constexpr int kRowStep = 8;
+  const double kBelowHorizonRadians = 0.17;
+  // Each size of image needs a network of its own, so the rows move in steps.
+  constexpr int kRowStep = 4;
   const RangeImage& range = observation.range;
-  if (range.disparity.empty()) return 0;
+  const int rows = observation.image.coarse.rows;
+  if (range.disparity.empty()) return {0, rows};
   const std::optional<GroundFix> ground =
       GroundFinder(range, {.pitch_down_degrees = mounting_of(observation, stated).pitch_down_degrees})
           .find({}, Random(0));
-  if (!ground) return 0;
+  if (!ground) return {0, rows};
   const GroundPlane& plane = ground->plane;
-  const double horizon = -std::max(plane.at(0, 0), plane.at(range.rig.size.width, 0)) / plane.per_y;
-  const double row = (horizon - kAboveHorizonRadians * range.rig.fy) / 2;
-  return static_cast<int>(std::clamp(row, 0.0, observation.image.coarse.rows / 2.0)) / kRowStep * kRowStep;
+  const auto [highest, lowest] =
+      std::minmax({-plane.at(0, 0) / plane.per_y, -plane.at(range.rig.size.width, 0) / plane.per_y});
+  const auto step_at = [&](double fine_y, int most) {
+    return static_cast<int>(std::clamp(fine_y / 2, 0.0, 1.0 * most)) / kRowStep * kRowStep;
+  };
+  const int start = step_at(highest - kAboveHorizonRadians * range.rig.fy, rows / 2);
+  const int end = step_at(lowest + kBelowHorizonRadians * range.rig.fy, rows) + kRowStep;
+  return {start, std::min(std::max(end, start + 4 * kRowStep), rows)};
 }
 
 }  // namespace
@@ -203,12 +211,16 @@ Observation Segmenter::observe(const Frame& frame) const {
     cv::flip(observation.image.features, observation.image.features, -1);
   observation.range = measure_range(ideal, observation.image, options_.max_range_m);
   hide_what_is_no_scene(body, observation);
-  const int first_row =
-      stages_->features.is_pretrained() ? first_row_that_matters(observation, options_.robot.mounting) : 0;
-  observation.appearance = std::make_shared<Appearance>(stages_->features.appearance_of(observation.image, first_row));
-  if (stages_->student->learns_from_afar() && !options_.frozen && !observation.range.disparity.empty())
+  const FeatureSet& features = stages_->features;
+  const int rows = observation.image.coarse.rows;
+  const cv::Range distant = features.is_pretrained() && stages_->student->learns_from_afar()
+                                ? distant_rows(observation, options_.robot.mounting)
+                                : cv::Range(0, rows);
+  observation.appearance = std::make_shared<Appearance>(features.appearance_of(observation.image, distant));
+  if (distant.end < rows ||
+      (stages_->student->learns_from_afar() && !options_.frozen && !observation.range.disparity.empty()))
     observation.appearance_from_afar =
-        std::make_shared<Appearance>(stages_->features.appearance_of(observation.image.from_afar(), first_row / 2));
+        std::make_shared<Appearance>(features.appearance_of(observation.image.from_afar(), {distant.start / 2, rows}));
   return observation;
 }
 

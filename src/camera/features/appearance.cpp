@@ -36,8 +36,8 @@ bool FeatureSet::is_pretrained() const { return std::ranges::count(groups_, &kPr
 
 int FeatureSet::dimension() const { return static_cast<int>(breadths_.size()); }
 
-Appearance FeatureSet::appearance_of(const WorkingImage& image, int first_row) const {
-  Appearance appearance{.dimension = dimension(), .first_row = is_pretrained() ? first_row : 0};
+Appearance FeatureSet::appearance_of(const WorkingImage& image, cv::Range rows) const {
+  Appearance appearance{.dimension = dimension(), .rows = rows & cv::Range(0, image.fine.rows / 2)};
   int levels = 0;
   for (const FeatureGroup* group : groups_) levels = std::max(levels, group->texture_levels);
   if (levels > 0) appearance.texture = std::make_shared<TexturePyramid>(image.fine, levels);

@@ -24,8 +24,8 @@ struct Appearance {
   std::shared_ptr<const TexturePyramid> texture;
   std::vector<std::shared_ptr<const FeatureMap>> maps;
   int dimension = 0;
-  /// Nodes above this row are too high up to matter, and costly features leave them out.
-  int first_row = 0;
+  /// Costly features leave out the nodes above and below these rows.
+  cv::Range rows;
 
   float* describe(cv::Point node, const cv::Vec3f& ray, float* out) const {
     for (const auto& map : maps) out = map->describe(node, ray, out);
@@ -57,7 +57,7 @@ class FeatureSet {
   explicit FeatureSet(std::span<const std::string> names);
 
   int dimension() const;
-  Appearance appearance_of(const WorkingImage& image, int first_row = 0) const;
+  Appearance appearance_of(const WorkingImage& image, cv::Range rows = cv::Range::all()) const;
   bool is_pretrained() const;
   void vary(float* features, bool obstacle, Random& random) const;
   /// Moves the features that describe a node's surroundings a share of the way to another node's.

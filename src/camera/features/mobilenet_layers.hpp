@@ -19,7 +19,7 @@ struct Block {
   bool is_output;
 };
 
-inline constexpr std::array<Block, 12> kBlocks = {{
+inline constexpr std::array<Block, 10> kBlocks = {{
     {"0.0", 16, 16, 3, 1, 0, false, false},
     {"1.0", 64, 24, 3, 2, 0, false, false},
     {"1.1", 72, 24, 3, 1, 0, false, true},
@@ -29,11 +29,9 @@ inline constexpr std::array<Block, 12> kBlocks = {{
     {"3.0", 240, 80, 3, 2, 0, true, false},
     {"3.1", 200, 80, 3, 1, 0, true, false},
     {"3.2", 184, 80, 3, 1, 0, true, false},
-    {"3.3", 184, 80, 3, 1, 0, true, false},
-    {"4.0", 480, 112, 3, 1, 120, true, false},
-    {"4.1", 672, 112, 3, 1, 168, true, true},
+    {"3.3", 184, 80, 3, 1, 0, true, true},
 }};
 
-inline constexpr int kOutputChannels = 24 + 40 + 112;
+inline constexpr int kOutputChannels = 24 + 40 + 80;
 
 }  // namespace terracut::mobilenet

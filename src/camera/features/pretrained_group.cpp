@@ -13,10 +13,10 @@ constexpr float kGain = 0.4F;
 /// What a network that was trained on ImageNet makes of each node's surroundings.
 class Pretrained : public FeatureMap {
  public:
-  Pretrained(const WorkingImage& image, int first_row)
+  Pretrained(const WorkingImage& image, cv::Range rows)
       : pixels_per_node_(2 * image.sharp.cols / image.fine.cols),
-        top_(first_row * pixels_per_node_),
-        outputs_(run_mobilenet(image.sharp.rowRange(top_, image.sharp.rows))) {}
+        top_(rows.start * pixels_per_node_),
+        outputs_(run_mobilenet(image.sharp.rowRange(top_, rows.end * pixels_per_node_))) {}
 
   float* describe(cv::Point node, const cv::Vec3f& /*ray*/, float* out) const override {
     const cv::Point2f pixel = (cv::Point2f(node) + cv::Point2f(0.5F, 0.5F)) * pixels_per_node_ -
@@ -70,7 +70,7 @@ class Pretrained : public FeatureMap {
 };
 
 void add_pretrained(const WorkingImage& image, Appearance& appearance) {
-  appearance.maps.push_back(std::make_shared<Pretrained>(image, appearance.first_row));
+  appearance.maps.push_back(std::make_shared<Pretrained>(image, appearance.rows));
 }
 
 }  // namespace

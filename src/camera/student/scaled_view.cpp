@@ -22,6 +22,7 @@ float chance_at(float descent) {
 
 ScaledView::ScaledView(const View& view, const GroundFix& ground, Scale scale)
     : appearance_(scale == Scale::kAsSeen ? *view.appearance : *view.appearance_from_afar),
+      from_afar_(view.appearance_from_afar.get()),
       shrink_(static_cast<int>(scale)),
       whole_size_(view.image.coarse.size()),
       plane_(ground.resized(appearance_.texture->size() * 2)),
@@ -57,7 +58,8 @@ Label ScaledView::truth_or_sky(cv::Point node) const {
 }
 
 void ScaledView::describe(cv::Point node, float* out) const {
-  out = appearance_.describe(node, ray(node), out);
+  out = node.y < appearance_.rows.end ? appearance_.describe(node, ray(node), out)
+                                      : from_afar_->describe({node.x / 2, node.y / 2}, ray(node), out);
   if (users_.empty()) return;
   const cv::Point whole = whole_node(node);
   std::copy_n(users_.ptr<float>(whole.y, whole.x), users_.channels(), out);
@@ -72,7 +74,7 @@ Example ScaledView::as_example() const {
 
 void ScaledView::draw_nodes(Random& random, Example& drawn) const {
   std::array<std::vector<cv::Point>, 2> candidates;
-  for (int y = appearance_.first_row; y < truth_.rows; ++y) {
+  for (int y = appearance_.rows.start; y < appearance_.rows.end; ++y) {
     for (int x = 0; x < truth_.cols; ++x) {
       const Label label = truth_or_sky({x, y});
       if (label != kNoLabel && random.uniform() < chance_at(descent({x, y}))) candidates[label].emplace_back(x, y);

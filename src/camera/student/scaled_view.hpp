@@ -41,6 +41,8 @@ class ScaledView {
   cv::Point whole_node(cv::Point node) const;
 
   const Appearance& appearance_;
+  /// It stands in for the nearest rows, if those were left out.
+  const Appearance* from_afar_;
   int shrink_;
   cv::Size whole_size_;
   GroundSurface plane_;

@@ -13,7 +13,7 @@ struct View {
   /// For each node, from the teacher or the user. Empty if there is none.
   Labels truth;
   std::shared_ptr<const Appearance> appearance;
-  /// Null unless the student learns from it.
+  /// Null unless the student learns from it, or it stands in for the nearest rows.
   std::shared_ptr<const Appearance> appearance_from_afar;
   /// For each node, what parallax suggests. Empty if there is none.
   Labels hints;
