@@ -131,7 +131,7 @@ Mounting mounting_of(const Observation& observation, Mounting stated) {
 /// frames can be observed in any order.
 cv::Range distant_rows(const Observation& observation, const Mounting& stated) {
   constexpr double kAboveHorizonRadians = 0.07;
-  const double kBelowHorizonRadians = 0.17;
+  constexpr double kBelowHorizonRadians = 0.17;
   // Each size of image needs a network of its own, so the rows move in steps.
   constexpr int kRowStep = 4;
   const RangeImage& range = observation.range;

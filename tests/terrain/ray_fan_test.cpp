@@ -55,6 +55,20 @@ TEST(RayFan, EndsGroundAtADropThatShowsInOnlyTheLastEchoes) {
         << range_m;
 }
 
+TEST(RayFan, TellsAShortRampFromADropOfTheSameHeight) {
+  const auto falling = [](float slope) {
+    RayFan fan = fan_over([=](float x, float) { return -std::clamp((x - 1.4F) * slope, 0.0F, 0.1F); }, 5);
+    fan.has_sharp_edges = true;
+    return fan;
+  };
+  EXPECT_EQ(end_of(falling(0.23F), Sighting::kObstacle), 0);
+  EXPECT_GT(end_of(falling(0.23F), Sighting::kGround), 4);
+  for (const float slope : {0.6F, 100.0F}) {
+    EXPECT_NEAR(end_of(falling(slope), Sighting::kObstacle), 1.4, 0.1);
+    EXPECT_LT(end_of(falling(slope), Sighting::kGround), 1.45);
+  }
+}
+
 TEST(RayFan, MarksWhatAMatcherHasSmoothedIntoAMound) {
   RayFan mound =
       fan_over([](float x, float y) { return 0.15F * std::exp(-(x - 2.5F) * (x - 2.5F) / 0.3F - y * y / 0.03F); }, 5);

@@ -14,7 +14,7 @@ constexpr float kFaintShare = 0.85F;
 /// Stereo matchers and depth cameras blur a jump in range over about this many rays to each side.
 constexpr int kBlurRays = 2;
 /// Along a row, a matcher spreads a low step over this many.
-const int kMatcherBlurRays = 7;
+constexpr int kMatcherBlurRays = 7;
 /// Comparisons span at most this many rows, which bounds how much of the near ground a step takes with it.
 constexpr int kLongestReach = 16;
 /// A ray that is nearly level still shows a height no better than one that descends this much.
@@ -130,9 +130,9 @@ void FanRelief::drop_specks() {
   constexpr float kWeightToBlock = 0.3F;
   constexpr float kWeightToMark = 2;
   constexpr float kWeightToBlockWithBlunders = 1.5F;
-  const float kWeightToMarkWithBlunders = 30;
+  constexpr float kWeightToMarkWithBlunders = 40;
   // With blunders, the limit for a mark allows this many times the noise.
-  const float kSignificantWithBlunders = 5;
+  constexpr float kSignificantWithBlunders = 5;
   // A ray weighs this many times as much if it was judged an obstacle by other means too.
   constexpr float kAgreedFactor = 6;
   const auto mark_limit_m = [&](int at) {
@@ -190,7 +190,7 @@ void FanRelief::find_steep(int column, int row) {
   constexpr float kSpanSteps = 1.5F;
   // In standard deviations of range. A matcher's terraces make parts of any ramp look steep.
   constexpr float kSteepSignificant = 4;
-  const float kSteepSignificantWithBlunders = 6;
+  constexpr float kSteepSignificantWithBlunders = 6;
   // A face that is too noisy to show over a few rays may show over more, up to about this height.
   constexpr float kTallestSpanM = 0.8F;
   const int at = fan_.index(column, row);
@@ -237,7 +237,7 @@ void FanRelief::find_mound(int column, int row) {
   constexpr std::array kHalfWidthsM = {0.15F, 0.3F, 0.6F};
   // Both sides must agree, so these shares of the least step and of the steepest slope are enough.
   constexpr float kStepShare = 0.5F;
-  const float kSlopeShare = 0.3F;
+  constexpr float kSlopeShare = 0.3F;
   const int at = fan_.index(column, row);
   if (points_[at].z > fan_.height_m) return;
   const float columns_per_m = fan_.inverse_depth[at] * columns_per_radian_;
@@ -320,7 +320,9 @@ void FanRelief::find_step(int column, int row, bool in_column, int reach) {
 
 /// A short ramp also parts two levels. But it does so gently, and evenly over more rays than a blurred jump takes.
 bool FanRelief::is_on_ramp(int column, int row, bool in_column, int reach, float usual_rate, float excess) const {
-  const int kLeastRays = 2 * kBlurRays + 2;
+  constexpr int kLeastRays = 2 * kBlurRays + 2;
+  // A ray is on the ramp if it takes this share of the change that the steepest one does.
+  constexpr float kEvenShare = 0.4F;
   const int place = in_column ? row : column;
   const int stride = in_column ? fan_.columns : 1;
   const int at = fan_.index(column, row);
@@ -338,7 +340,7 @@ bool FanRelief::is_on_ramp(int column, int row, bool in_column, int reach, float
   float rise = 0;
   float run = 0;
   for (int ray = first; ray < last; ray += stride) {
-    if (part_after(ray) < 0.4F * largest) continue;
+    if (part_after(ray) < kEvenShare * largest) continue;
     const TerrainPoint& a = points_[ray];
     const TerrainPoint& b = points_[ray + stride];
     ++rays;
@@ -347,7 +349,7 @@ bool FanRelief::is_on_ramp(int column, int row, bool in_column, int reach, float
   }
   // Noise lengthens the way from each point to the next.
   const float run_noise = static_cast<float>(rays) * noise_[at] / (fan_.inverse_depth[at] * fan_.inverse_depth[at]);
-  return rays >= kLeastRays && std::abs(rise) < limits_.slope * (run - 0.5F * run_noise);
+  return rays >= kLeastRays && std::abs(rise) < limits_.slope * (run - run_noise / 2);
 }
 
 bool FanRelief::looks_level(int at) const {

@@ -21,12 +21,11 @@ class FanRelief {
   const TerrainPoint& point(int at) const { return points_[at]; }
   std::uint8_t shape(int at) const { return shapes_[at]; }
   bool is_barrier(int at) const { return (shapes_[at] & (kSteep | kStep)) != 0; }
+  bool is_weak(int at) const { return (shapes_[at] & kWeak) != 0; }
   /// Whether the surface through it is no steeper than the limit, with no allowance for noise.
   bool looks_level(int at) const;
   /// Of the upper edge of a step, where a mark belongs. 0 for any other ray.
-  float edge_inverse_depth(int at) const {
-    return (shapes_[at] & (kStep | kWeak)) == kStep ? edge_inverse_depths_[at] : 0;
-  }
+  float edge_inverse_depth(int at) const { return (shapes_[at] & kStep) != 0 ? edge_inverse_depths_[at] : 0; }
   /// Of a step, at its edge.
   float step_size_m(int at) const { return step_sizes_[at]; }
 

@@ -55,7 +55,7 @@ bool FarView::looks_clear_beyond(int row) const {
 
 void FarView::infer_ground(int row, float level_m) {
   // Nearer to the horizon than these rows and foot doubts, a misplaced foot is off by a third of its range or more.
-  const float kHorizonDoubtRows = 6;
+  constexpr float kHorizonDoubtRows = 6;
   constexpr float kLeastFootDoubts = 1.8F;
   // Ground stops at this share of the way to what parallax has placed, which allows for the noise in that.
   constexpr float kShortOfParallax = 0.95F;

@@ -1,6 +1,7 @@
 #include "terracut/terrain/ray_fan.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "driving/far_view.hpp"
@@ -71,7 +72,7 @@ class ColumnSurvey {
         inferring_ = !is_beside_a_lower_level(row) && far_view_.pass(row, last_ground_);
       }
       in_void_ = fan_.echoes[at] == RayFan::kVoid || (in_void_ && !relief_.has_echo(at));
-      if (relief_.edge_inverse_depth(at) > 0) mark_step(at, row);
+      if (relief_.edge_inverse_depth(at) > 0 && (!relief_.is_weak(at) || parts_two_levels(at))) mark_step(at, row);
     }
     end_ground_line();
     end_face();
@@ -193,7 +194,7 @@ class ColumnSurvey {
     // and if it is far enough off for them to span more than grass does.
     constexpr int kLeastRaysWithBlunders = 9;
     constexpr float kGoodRangeNoise = 0.03F;
-    const float kGrassM = 0.08F;
+    constexpr float kGrassM = 0.08F;
     const Face face = std::exchange(face_, {});
     if (face.rays < kLeastRays) return;
     const float share = relief_.noise(fan_.index(column_, static_cast<int>(face.row))) / face.inverse_depth;
@@ -218,8 +219,8 @@ class ColumnSurvey {
   /// too high. Its row on the level of the ground before it is the better guide.
   float unblurred_depth(float measured, int at, int row) const {
     // The edge stays beyond this share of the column's measured ground, and moves out by at most this factor.
-    const float kNearestShare = 0.97F;
-    const float kMostShift = 1.15F;
+    constexpr float kNearestShare = 0.97F;
+    constexpr float kMostShift = 1.15F;
     constexpr int kRaysBeyond = 4;
     const TerrainPoint ray = strip_.ray(static_cast<float>(row));
     const float depth = std::max(measured, kNearestShare * last_ground_.x / ray.x);
@@ -231,7 +232,7 @@ class ColumnSurvey {
   }
 
   void mark_step(int at, int row) {
-    if (!is_telling(at) || !borders_reach(at, row)) return;
+    if (!is_telling(at) || !borders_reach(at, row) || (fan_.makes_blunders && is_small_dip(at, row))) return;
     const TerrainPoint ray = strip_.ray(static_cast<float>(row));
     const float measured = 1 / relief_.edge_inverse_depth(at);
     const TerrainPoint point =
@@ -242,6 +243,39 @@ class ColumnSurvey {
                relief_.noise(at) / (fan_.inverse_depth[at] * fan_.inverse_depth[at]));
     blocked_ = true;
     inferring_ = false;
+  }
+
+  /// A matcher's blunder on open ground looks like a dip of about its window's size. It stays unknown, and a real one
+  /// is marked once it is near enough to fill more rays.
+  bool is_small_dip(int at, int row) const {
+    constexpr int kMostRays = 12;
+    const auto is_level = [&](int other) {
+      return std::abs(relief_.point(other).z - recent_level_m_) < relief_.least_step_m(other);
+    };
+    if (!is_level(at)) return false;
+    for (int beyond = row - 1; beyond >= std::max(row - kMostRays, 0); --beyond) {
+      const int other = fan_.index(column_, beyond);
+      if (relief_.point(other).z - recent_level_m_ > relief_.least_step_m(other)) return false;
+      if (shared_.reached[other] != 0 && is_level(other)) return true;
+    }
+    return false;
+  }
+
+  /// A faint step is real all the same if the robot's ground lies on one side of it, and another level on the other.
+  bool parts_two_levels(int at) const {
+    // Both are clear of the step's blur, and further apart than a blunder is wide.
+    constexpr std::array kColumnsAside = {8, 16};
+    // Two whole levels differ more surely than two rays do, so this share of the least step tells them apart.
+    constexpr float kLevelShare = 0.6F;
+    if (column_ < kColumnsAside.back() || column_ + kColumnsAside.back() >= fan_.columns) return false;
+    const int own_side = shared_.reached[at - kColumnsAside[0]] != 0 ? -1 : 1;
+    return std::ranges::all_of(kColumnsAside, [&](int aside) {
+      const int own = at + own_side * aside;
+      const int other = at - own_side * aside;
+      return shared_.reached[own] != 0 && shared_.reached[other] == 0 && relief_.has_echo(other) &&
+             std::abs(relief_.point(own).z - relief_.point(other).z) >
+                 std::max(shared_.limits.step_m, kLevelShare * relief_.least_step_m(at));
+    });
   }
 
   /// Whether reachable ground lies beside a step's edge, in the image and in range.

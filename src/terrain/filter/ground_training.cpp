@@ -68,9 +68,9 @@ struct Trial {
   Example draw_candidates(Random& random) const {
     std::vector<int> chosen;
     Labels labels;
-    for (const std::size_t row : random.permutation(cascade.open().size())) {
-      const int at = cascade.open()[row];
-      if (chosen.size() == kRowsEach) break;
+    const std::vector<std::size_t> order = random.permutation(cascade.open().size());
+    for (std::size_t drawn = 0; drawn < order.size() && chosen.size() < kRowsEach; ++drawn) {
+      const int at = cascade.open()[order[drawn]];
       if (truth[at] == kNoLabel) continue;
       const bool easy = cascade.margins()[at] * (truth[at] == 1 ? 1.0F : -1.0F) > kEasyMargin;
       if (random.uniform() * kMostCost > cost_of_mistaking(at) * (easy ? kEasyShare : 1)) continue;
