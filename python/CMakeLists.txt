@@ -5,6 +5,8 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE terracut::cli)
+# Python may have loaded a libstdc++ that is older than the compiler's, and a wheel may not ask for a newer one.
+target_link_options(_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:-static-libstdc++ LINKER:--exclude-libs,ALL>)
 
 if(NOT SKBUILD)
   # build/python is then a package that can be imported as it is.

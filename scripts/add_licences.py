@@ -9,7 +9,7 @@ from pathlib import Path
 
 DEPENDENCIES = Path(__file__).resolve().parents[1] / ".deps"
 # These are compiled into the extension, so no file in the wheel names them.
-HEADER_PACKAGES = ("libcli11-dev", "libeigen3-dev", "libnanoflann-dev", "libproj-dev", "nlohmann-json3-dev")
+COMPILED_IN = ("libstdc++6", "libcli11-dev", "libeigen3-dev", "libnanoflann-dev", "libproj-dev", "nlohmann-json3-dev")
 WEIGHTS_NOTICE = (
     "The first layers of timm/mobilenetv3_large_100.ra_in1k, by Ross Wightman, with their normalisation folded in.\n"
 )
@@ -50,7 +50,7 @@ def main(wheel: Path) -> None:
     out.mkdir(parents=True)
     shutil.copy(DEPENDENCIES / "laszip" / "COPYING.txt", out / "LASzip")
     (out / "MobileNetV3-weights").write_text(WEIGHTS_NOTICE + Path("/usr/share/common-licenses/Apache-2.0").read_text())
-    for package in HEADER_PACKAGES:
+    for package in COMPILED_IN:
         add_system_licence(package, out)
     for library in wheel.rglob("lib*.so*"):
         name = re.split(r"[-.]", library.name)[0]

@@ -8,11 +8,11 @@
 namespace terracut::python {
 namespace {
 
-const std::pair<nb::dlpack::dtype, int> kDepths[] = {{nb::dtype<std::uint8_t>(), CV_8U},
-                                                     {nb::dtype<std::int8_t>(), CV_8S},
-                                                     {nb::dtype<std::uint16_t>(), CV_16U},
-                                                     {nb::dtype<float>(), CV_32F},
-                                                     {nb::dtype<double>(), CV_64F}};
+constexpr std::pair<nb::dlpack::dtype, int> kDepths[] = {{nb::dtype<std::uint8_t>(), CV_8U},
+                                                         {nb::dtype<std::int8_t>(), CV_8S},
+                                                         {nb::dtype<std::uint16_t>(), CV_16U},
+                                                         {nb::dtype<float>(), CV_32F},
+                                                         {nb::dtype<double>(), CV_64F}};
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   const auto raise = [](const char* name, const Error& error) {
@@ -43,7 +43,7 @@ struct Mailbox {
 }  // namespace
 
 nb::object text_of(std::string_view text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
 nb::object message_of(std::string_view text) {

@@ -130,10 +130,12 @@ class PathSearch {
   void carry(const Residual& graph, int node, Flow flow) {
     for (Arc arc = parent_[node]; arc != kRoot; arc = parent_[node]) {
       outward<kSide>(graph, node, arc) += flow;
-      if ((inward<kSide>(graph, node, arc) -= flow) == 0) orphan(node);
+      const auto left = inward<kSide>(graph, node, arc) -= flow;
+      if (left == 0) orphan(node);
       node = graph.head(node, arc);
     }
-    if ((graph.excess(node) -= int{kSide} * flow) == 0) orphan(node);
+    graph.excess(node) -= int{kSide} * flow;
+    if (graph.excess(node) == 0) orphan(node);
     // Those nearest the root go first: mending them mends the way for the others.
     std::reverse(orphans_.begin(), orphans_.end());
   }

@@ -93,6 +93,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   try {
     target({data, size});
   } catch (const terracut::Error&) {
+    return 0;  // A clear refusal is what bad input should get.
   }
   return 0;
 }

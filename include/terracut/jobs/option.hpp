@@ -47,7 +47,7 @@ using Options = std::vector<Option>;
 
 /// `Target` is the enum, or an optional one.
 template <class Enum, class Target>
-Option::Choice choice_of(Target& target, std::vector<std::pair<std::string, Enum>> choices) {
+Option::Choice choice_of(Target& target, const std::vector<std::pair<std::string, Enum>>& choices) {
   Option::Choice choice{{},
                         [&target, choices](std::size_t index) { target = choices[index].second; },
                         [&target, choices]() -> std::optional<std::size_t> {

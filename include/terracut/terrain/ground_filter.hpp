@@ -16,7 +16,7 @@
 namespace terracut {
 
 /// The values are the ASPRS codes.
-enum class PointKind : std::uint8_t { kOther = 1, kGround = 2, kLowNoise = 7, kHighNoise = 18 };
+enum class PointKind : std::uint8_t { kUnjudged = 0, kOther = 1, kGround = 2, kLowNoise = 7, kHighNoise = 18 };
 
 struct GroundModel {
   struct Stage {

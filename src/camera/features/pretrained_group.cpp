@@ -48,7 +48,8 @@ class Pretrained : public FeatureMap {
     int stride = 1;
     for (const mobilenet::Block& block : mobilenet::kBlocks) {
       stride *= block.stride;
-      if (block.is_output && (feature -= block.out) < 0) break;
+      feature -= block.is_output ? block.out : 0;
+      if (feature < 0) break;
     }
     return stride;
   }

@@ -41,7 +41,7 @@ cv::Mat_<Values> first_level(const cv::Mat3b& fine) {
         sums[kSpots] += std::abs(above[-1] - above[1] - below[-1] + below[1]);
       }
       sums *= 0.25F;
-      const cv::Vec3b colour = coarse(y, x);
+      const cv::Vec3b& colour = coarse(y, x);
       sums[kRedness] = table(colour[2]) - table(colour[1]);
       sums[kBlueness] = table(colour[0]) - table(colour[1]);
       level(y, x) = sums;

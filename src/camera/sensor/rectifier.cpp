@@ -88,7 +88,7 @@ std::shared_ptr<const Rectifier> Rectifier::of(const Frame& frame, const std::sh
 
 Rectifier::Rectifier(const Rig& rig, cv::Size size, bool stereo)
     : raw_rig_(rig), raw_size_(size), rig_{rig.fx, rig.fy, rig.cx, rig.cy, rig.baseline_m} {
-  Lens left = *rig.left;
+  Lens left = rig.left.value();
   // Depth is along the raw camera's axis, so that must not turn.
   if (!stereo) left.rectified_from_raw = cv::Matx33d::eye();
   rectified_from_raw_ = left.rectified_from_raw;
@@ -99,7 +99,7 @@ Rectifier::Rectifier(const Rig& rig, cv::Size size, bool stereo)
   rig_.size = canvas.size();
   places -= cv::Scalar(canvas.x, canvas.y);
   left_ = warp_of(left, places);
-  if (stereo) right_ = warp_of(*rig.right, rectified_of_raw(*rig.right, rig_, size));
+  if (stereo) right_ = warp_of(rig.right.value(), rectified_of_raw(rig.right.value(), rig_, size));
   cv::Mat unused;
   cv::convertMaps(places, {}, back_, unused, CV_16SC2, true);
 }

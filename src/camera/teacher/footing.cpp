@@ -73,7 +73,7 @@ LocatedGround locate_ground(const RangeImage& range, const std::optional<GroundF
   if (!same_camera || (seat && !fits_stated(seat->height_m))) seat.reset();
   Mounting expected = stated;
   if (!range.metric) expected.height_m.reset();
-  if (!expected.height_m && same_camera) expected.height_m = seat ? seat->height_m : last->camera_height();
+  if (!expected.height_m && same_camera) expected.height_m = seat ? seat->height_m : last.value().camera_height();
 
   const GroundFinder finder(range, expected);
   std::optional<GroundFix> found = finder.find(last, random);

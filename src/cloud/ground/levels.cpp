@@ -40,7 +40,7 @@ Levels Levels::of(TiledCloud& cloud, const Progress& progress) {
       const std::vector<PointKind> kinds = filter.classify(points);
       tbb::parallel_for(std::size_t{0}, points.size(), [&](std::size_t at) {
         const std::int64_t point = part.points[at];
-        if (part.core[at] == 0 && levels.kinds[point] != PointKind{}) return;
+        if (part.core[at] == 0 && levels.kinds[point] != PointKind::kUnjudged) return;
         const float height = points[at].z - filter.surface().height_at(points[at].x, points[at].y);
         levels.kinds[point] = kinds[at];
         // A tile with no ground at all keeps its shape.

@@ -163,6 +163,7 @@ bool TiledCloud::is_context(const Position& position) const {
 void TiledCloud::keep(const Cloud& part, bool own) {
   static constexpr float kMissing = NAN;
   std::vector<const Attribute*> columns;
+  columns.reserve(layout_.attributes.size());
   for (const std::string& name : layout_.attributes) columns.push_back(part.attribute(name));
   for (std::size_t point = 0; point < part.positions.size(); ++point) {
     const Position& position = part.positions[point];

@@ -162,6 +162,7 @@ TrainedCloudModel train_cloud_model(std::span<const LabelledCloud> clouds, const
   trainer.reveal_held_out();
   model.network = trainer.improve(model.network);
   std::vector<std::string> warnings;
+  warnings.reserve(survey.sources.size());
   for (const Source& source : survey.sources) warnings.push_back(spacing_warning(source.scan, model));
   return {std::move(model), std::move(held_out), survey.held_out_files, std::move(warnings)};
 }

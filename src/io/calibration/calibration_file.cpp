@@ -30,11 +30,12 @@ Rig stereo_rig_of(const StatedCamera& left, const StatedCamera& right) {
   const cv::Affine3d left_from_right = left.pose.inv() * right.pose;
   if (projected && left.projection[3] == right.projection[3] && left.projection[7] != right.projection[7])
     throw InputError("the cameras are not side by side");
-  rig.baseline_m =
-      projected ? (left.projection[3] - right.projection[3]) / rig.fx
-                : align_cameras(left_from_right.rotation(), left_from_right.translation(), *rig.left, *rig.right);
+  rig.baseline_m = projected ? (left.projection[3] - right.projection[3]) / rig.fx
+                             : align_cameras(left_from_right.rotation(), left_from_right.translation(),
+                                             rig.left.value(), *rig.right);
   // A baseline that is given in place of none lies along x, and the cameras may still be turned against each other.
-  if (!projected && rig.baseline_m == 0) align_cameras(left_from_right.rotation(), {1, 0, 0}, *rig.left, *rig.right);
+  if (!projected && rig.baseline_m == 0)
+    align_cameras(left_from_right.rotation(), {1, 0, 0}, rig.left.value(), *rig.right);
   return rig;
 }
 
@@ -75,7 +76,8 @@ Calibration calibration_of(const StatedCameras& cameras, const CalibrationHints&
     rig.baseline_m = 0;
   }
   rig.validate();
-  if (is_ideal(*rig.left, rig) && is_ideal(rig.right.value_or(*rig.left), rig)) rig.left = rig.right = std::nullopt;
+  if (is_ideal(rig.left.value(), rig) && is_ideal(rig.right.value_or(rig.left.value()), rig))
+    rig.left = rig.right = std::nullopt;
   if (cameras.lens_guessed && rig.left) {
     result.lens_caveat = fmt::format(
         "the calibration's four distortion coefficients are taken as those of a {} lens: to settle that, add a "

@@ -112,7 +112,7 @@ std::vector<std::string> CloudFile::doubts() const {
     if (high[2] - low[2] < std::min(high[0] - low[0], high[1] - low[1])) return doubts;
   }
   if (!source_->sample) for_each_part({.attributes = {}}, [](const LabelledCloud& /*part*/) {});
-  if (const std::optional<char> axis = other_up_axis(*source_->sample)) {
+  if (const std::optional<char> axis = other_up_axis(source_->sample.value())) {
     doubts.push_back(
         fmt::format("its up seems to be along {0}, but terracut takes z as up: unless it is a wall or a slice, turn it "
                     "so that {0} becomes z",

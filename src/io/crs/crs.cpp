@@ -91,7 +91,7 @@ KeyTable table_of(const CrsParts& parts) {
   KeyTable table;
   if (parts.vertical && is_registered(parts.vertical->epsg))
     table.set(KeyTable::kVerticalCrs, static_cast<std::uint16_t>(parts.vertical->epsg));
-  const CrsPart& part = *parts.horizontal;
+  const CrsPart& part = parts.horizontal.value();
   if (is_registered(part.epsg)) {
     table.set(part.kind == CrsPart::kGeographic ? KeyTable::kGeodeticCrs : KeyTable::kProjectedCrs,
               static_cast<std::uint16_t>(part.epsg));

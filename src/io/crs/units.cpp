@@ -24,7 +24,7 @@ Units Units::named(std::string_view names) {
   require(known,
           "'{}' are no units: give m, cm, mm, km, ft, us-ft or in, or a horizontal and a vertical one such as m,ft",
           names);
-  return {*metres_in(words.front()), *metres_in(words.back())};
+  return {metres_in(words.front()).value(), metres_in(words.back()).value()};
 }
 
 }  // namespace terracut

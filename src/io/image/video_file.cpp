@@ -65,8 +65,8 @@ class Ffmpeg {
     int status = 0;
     ::waitpid(std::exchange(process_, 0), &status, 0);
     char line[300] = {};
-    std::rewind(messages_.get());
-    if (std::fgets(line, sizeof line, messages_.get()) != nullptr) return {line, std::strcspn(line, "\n")};
+    if (std::fseek(messages_.get(), 0, SEEK_SET) == 0 && std::fgets(line, sizeof line, messages_.get()) != nullptr)
+      return {line, std::strcspn(line, "\n")};
     return status == 0 ? "" : "it ended early";
   }
 
@@ -111,6 +111,7 @@ cv::Mat3b VideoReader::next() {
   if (!ffmpeg_) return {};
   std::size_t width = 0;
   std::size_t height = 0;
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): allocate_image refuses a size that overflowed.
   if (std::fscanf(ffmpeg_->output(), "P6 %zu %zu 255%*c", &width, &height) == 2) {
     cv::Mat image = about_file(path_, [&] { return allocate_image(width, height, CV_8UC3); });
     if (std::fread(image.data, 3, image.total(), ffmpeg_->output()) == image.total()) {

@@ -36,7 +36,7 @@ Summary summarise_classes(std::span<const BatchItem> items, bool images, const P
   Json files = Json::array();
   for (const BatchItem& item : items) {
     if (!item.succeeded()) continue;
-    Outcome outcome = *item.outcome;
+    Outcome outcome = item.outcome.value();
     total.count += outcome.count;
     total.replaced += outcome.replaced;
     total.changed += outcome.changed;

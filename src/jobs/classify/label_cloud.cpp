@@ -140,6 +140,7 @@ class CloudLabeller {
     double& mean_confidence = outcome.figures[kMeanConfidence];
     const std::string wanted_field = field_in(file);
     std::vector<Code> codes;
+    codes.reserve(verdicts.codes.size());
     for (const Code code : verdicts.codes)
       codes.push_back(has_room(file, wanted_field, remapped(code)) ? remapped(code) : 0);
     std::vector<std::size_t> counts(codes.size());

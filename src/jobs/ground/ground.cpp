@@ -57,7 +57,7 @@ Table tabulate(std::span<const BatchItem> items) {
   for (const BatchItem* item : worst_first(items)) {
     std::vector<std::string> row = {item->name.string(), item->status()};
     if (item->succeeded()) {
-      Outcome outcome = *item->outcome;
+      Outcome outcome = item->outcome.value();
       row.push_back(std::to_string(outcome.count));
       for (const auto& [name, code] : kCounts) row.push_back(std::to_string(outcome.classes[code]));
       for (const char* name : terrain_figures::kAll)
@@ -75,7 +75,7 @@ Summary summarise(std::span<const BatchItem> items, const Path& out) {
   Json files = Json::array();
   for (const BatchItem* item : worst_first(items)) {
     if (!item->succeeded()) continue;
-    const Outcome& outcome = *item->outcome;
+    const Outcome& outcome = item->outcome.value();
     Json file = {{"input", item->task.input.string()},         {"status", item->status()},
                  {"report", item->task.output.string()},       {"points", outcome.count},
                  {"neighbours", item->task.neighbours.size()}, {"warnings", outcome.warnings}};

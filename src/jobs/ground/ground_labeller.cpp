@@ -14,7 +14,7 @@ using Member = PouredFiles::Member;
 
 /// A point that is neither ground nor noise keeps any class of its own.
 Code code_for(PointKind kind, Code before) {
-  if (kind == PointKind{}) return kNoCode;
+  if (kind == PointKind::kUnjudged) return kNoCode;
   const bool has_own_class = before > 0 && before != asprs::kGround;
   return kind == PointKind::kOther && has_own_class ? before : static_cast<Code>(kind);
 }

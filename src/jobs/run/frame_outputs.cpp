@@ -25,7 +25,7 @@ Origin origin_of(const RunOptions& options, const FrameSource& source) {
   return origin;
 }
 
-const RunOptions& checked(const RunOptions& options) {
+const RunOptions* checked(const RunOptions& options) {
   const std::vector<std::string> known = output_kinds();
   for (const std::string& kind : options.write) {
     require(std::ranges::count(known, kind) > 0, "cannot write '{}': choose from {}", kind, fmt::join(known, ", "));
@@ -37,7 +37,7 @@ const RunOptions& checked(const RunOptions& options) {
     throw MissingLibrary(
         "--view needs terracut's Python package: install it with pip install '.[view]' in the source folder, and use "
         "the terracut command that it brings");
-  return options;
+  return &options;
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ std::vector<std::string> output_kinds() {
 }
 
 FrameOutputs::FrameOutputs(const RunOptions& options, const Recording& recording, const Progress& progress)
-    : options_(checked(options)), origin_(origin_of(options, recording.source())), folder_(options.out, progress) {
+    : options_(*checked(options)), origin_(origin_of(options, recording.source())), folder_(options.out, progress) {
   for (const Path& input : recording.inputs()) folder_.protect(input);
   if (!options.save.empty()) folder_.reserve(options.save, "the model");
   const auto claim_file = [&](const Path& file) {

@@ -51,9 +51,9 @@ void Cascade::take_ground() {
 /// Ground is one surface, so a patch that stands above it on all sides is a roof or a crown.
 void Cascade::drop_floating() {
   constexpr Smoothness kWalkable{0.5F, 0.5F};
-  const Patches patches(candidates_, ground_->edges(), kWalkable, std::nullopt);
+  const Patches patches(candidates_, ground_.value().edges(), kWalkable, std::nullopt);
   bool dropped = false;
-  for (const Support::Vertex& vertex : ground_->vertices()) {
+  for (const Support::Vertex& vertex : ground_.value().vertices()) {
     if (!patches.is_floating(vertex.candidate)) continue;
     margins_[vertex.candidate] = -kSureMargin;
     dropped = true;
@@ -70,7 +70,7 @@ Features Cascade::describe(std::span<const int> chosen) const {
     const int at = chosen[row];
     float* out = std::copy_n(relief_.features.row(at), relief_.features.dimension, features.row(row));
     *out++ = margins_[at];
-    out = ground_->describe(candidates_.points[at], out);
+    out = ground_.value().describe(candidates_.points[at], out);
     if (outlook_) out = outlook_->describe(candidates_.points[at], out);
     for (const WidePlanes& planes : planes_) out = planes.describe(candidates_.points[at], margins_[at] > 0, out);
     for (const std::vector<float>& pooled : pooled_margins_) *out++ = pooled[at];
@@ -80,6 +80,7 @@ Features Cascade::describe(std::span<const int> chosen) const {
 
 Scene Cascade::join_open() const {
   std::vector<TerrainPoint> points;
+  points.reserve(open_.size());
   for (const int at : open_) points.push_back(candidates_.points[at]);
   const auto graph = std::make_shared<Graph>(points.size(), Triangulation(points).edges());
   Scene scene{.graph = graph, .edges = Features::indicators(graph->edges().size(), kLengthBins * kRiseBins, 1)};
@@ -117,8 +118,8 @@ void Cascade::advance(const GroundModel::Stage& stage, const Progress& progress)
 
   take_ground();
   if (stage.network.shape.edge_features > 0) return drop_floating();
-  outlook_.emplace(columns_, ground_->surface().points());
-  for (const int side : kPlaneCellsM) planes_.emplace_back(columns_, *ground_, side);
+  outlook_.emplace(columns_, ground_.value().surface().points());
+  for (const int side : kPlaneCellsM) planes_.emplace_back(columns_, ground_.value(), side);
   for (const Patches& patches : relief_.patches) pooled_margins_.push_back(patches.pool(margins_));
 }
 

@@ -23,7 +23,7 @@ class Cascade {
   /// For each candidate. It is ground if this is above 0.
   const std::vector<float>& margins() const { return margins_; }
   /// Through the ground so far.
-  const Support& ground() const { return *ground_; }
+  const Support& ground() const { return ground_.value(); }
 
   /// The candidates that no stage has ruled out, and what the next stage sees of them.
   const std::vector<int>& open() const { return open_; }

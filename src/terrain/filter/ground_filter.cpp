@@ -33,7 +33,7 @@ GroundFilter::GroundFilter(const TerrainTile& tile, const Progress& progress, co
 
 GroundFilter::~GroundFilter() = default;
 
-const Triangulation& GroundFilter::surface() const { return state_->judge->surface(); }
+const Triangulation& GroundFilter::surface() const { return state_->judge.value().surface(); }
 
 std::vector<PointKind> GroundFilter::classify(std::span<const TerrainPoint> points) const {
   constexpr std::size_t kBlock = 1024;

@@ -176,7 +176,7 @@ Relief Relief::of(const Grid<PointColumn>& columns, const Candidates& candidates
   progress.check();
 
   Relief relief;
-  const Graph graph(candidates.size(), all->edges());
+  const Graph graph(candidates.size(), all.value().edges());
   std::vector<int> starts;
   for (int at = 0; at < candidates.size(); ++at) {
     if (measures.back()[at] < kOnOpeningM) starts.push_back(at);
@@ -189,7 +189,7 @@ Relief Relief::of(const Grid<PointColumn>& columns, const Candidates& candidates
   }
   progress.check();
 
-  const Outlook outlook(columns, all->surface().points());
+  const Outlook outlook(columns, all.value().surface().points());
   const std::size_t dimension = 1 + kColumnFeatures + measures.size() + planes.size() * LowPlanes::kFeatures +
                                 relief.patches.size() * Patches::kFeatures + Outlook::kFeatures + Support::kFeatures;
   relief.features = Features::dense(candidates.size(), static_cast<int>(dimension));

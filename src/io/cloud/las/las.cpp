@@ -17,6 +17,7 @@ constexpr Code kHighNoise = 18;
 
 std::vector<Slot> standard_slots(const LasContainer& file) {
   std::vector<Slot> slots;
+  slots.reserve(3);
   for (std::size_t axis = 0; axis < 3; ++axis) {
     slots.push_back({std::string(1, "xyz"[axis]), 4 * axis, ValueType::kInt32, 0, 0,
                      load<double>(file.header, las::kScales + 8 * axis),

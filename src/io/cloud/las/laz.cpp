@@ -80,7 +80,7 @@ class Laszip {
                table) {
     if (file.chunks_end == 0) return;
     if (seek(0) != file.chunks_start) refuse_damaged_laz();
-    in_->drop_back();
+    in_.value().drop_back();
   }
   /// Writes points alone. LASzip would drop parts of the header, so we write that ourselves. It
   /// compresses them unless `chunk_points` is 0.
@@ -110,7 +110,7 @@ class Laszip {
     check(laszip_seek_point(handle_, static_cast<laszip_I64>(point)));
     return place();
   }
-  std::size_t place() { return in_->place(); }
+  std::size_t place() { return in_.value().place(); }
 
   void copy_points(Laszip& reader, std::size_t count) {
     for (; count > 0; --count) {

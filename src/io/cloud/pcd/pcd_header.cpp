@@ -37,8 +37,8 @@ std::vector<PcdHeader::Field> fields_in(std::map<std::string, Words>& entries) {
     if (type == std::ssize(kTypes)) throw InputError("PCD has no type '{}'", kind);
     const std::size_t count = entries.contains("count") ? whole_number(entries["count"], at, "COUNT") : 1;
     // A count of 0 is valid: ROS writes one for padding between fields that have none.
-    if (count > kMaxValues || (values += count) > kMaxValues)
-      throw InputError("a PCD point may have {} values", kMaxValues);
+    values += count;
+    if (count > kMaxValues || values > kMaxValues) throw InputError("a PCD point may have {} values", kMaxValues);
     fields.push_back({std::string(names[at]), static_cast<ValueType>(type), count});
   }
   if (values == 0) throw InputError("the PCD header's COUNT gives a point no values");

@@ -49,7 +49,7 @@ struct Cursor {
   /// A row with a value too few or too many would shift every value after it.
   void end_row(const char* start) const {
     if (encoding != PlyHeader::kAscii) return;
-    std::string_view row(start, rest.data());
+    std::string_view row(start, rest.begin());
     row.remove_prefix(std::min(row.find_first_not_of(kBlanks), row.size()));
     const std::size_t next = rest.find_first_not_of(" \t");
     if (row.find_first_of("\r\n") != std::string_view::npos ||

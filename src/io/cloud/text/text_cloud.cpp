@@ -58,6 +58,7 @@ class TextCloud : public PointTable {
 
   std::vector<Field> fields() const override {
     std::vector<Field> fields;
+    fields.reserve(rows_.names.size());
     for (const std::string& name : rows_.names) fields.push_back({name, whole_limit(ValueType::kDouble), true});
     return fields;
   }

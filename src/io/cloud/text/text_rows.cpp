@@ -141,7 +141,8 @@ std::size_t TextRows::count() const {
   std::size_t rows = 0;
   while (cursor.next()) ++rows;
   if (cursor.stated_count.value_or(rows) != rows) {
-    throw InputError("the file is cut short or damaged: it claims {} points, and holds {}", *cursor.stated_count, rows);
+    throw InputError("the file is cut short or damaged: it claims {} points, and holds {}", cursor.stated_count.value(),
+                     rows);
   }
   return rows;
 }

@@ -140,7 +140,10 @@ class Flight {
       const std::optional<float> top = crown.top_at(x, y);
       if (!top) continue;
       const float bottom = crown.top - crown.depth;
-      for (float z = *top, opacity = crown.opacity; chance(random_, opacity); opacity *= 0.6F) {
+      float z = *top;
+      float opacity = crown.opacity;
+      while (chance(random_, opacity)) {
+        opacity *= 0.6F;
         const float into = random_.uniform();
         z -= (z - bottom) * into * into * leaf_depth_;
         if (!passes(z)) return;
