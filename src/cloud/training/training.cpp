@@ -32,13 +32,13 @@ Recipe recipe_for(const TrainingOptions& options) {
               .has_edges = true,
               .augment = true,
               .balance = 0.4,
-              .nodes = 600'000,
-              .patch_nodes = 300'000,
+              .nodes = 300'000,  // With half as many, rare classes suffer. With twice, nothing gains.
+              .patch_nodes = 100'000,
               .noise = 0.45F,
               .node_step = {.slack_penalty = 2e3, .node_rate = 0.004F},
-              .node_schedule = {.steps = 3000, .examples_per_step = 1024},
+              .node_schedule = {.steps = 3000, .examples_per_step = 512},
               .joint_step = {.slack_penalty = 2e3, .node_rate = 0.0002F, .edge_rate = 0.06F},
-              .joint_schedule = {.steps = 50, .examples_per_step = 6}};
+              .joint_schedule = {.steps = 30, .examples_per_step = 6}};
   } else {
     recipe = {.has_edges = options.preset == Preset::kClassic,
               .augment = false,
