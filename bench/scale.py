@@ -19,9 +19,9 @@ def steady(work: Path) -> None:
     for name, source in (("1241x376 stereo", DRIVE), ("848x480 depth", depth)):
         delays = numbers_from("calls", "frames", replayed(source, work / name, 300, poses=True))
         print_row([f"frame in to map out, {name}, with poses", *(f"{value:.1f}" for value in delays)])
-    usual, slowest, early, late = numbers_from("calls", "steady", replayed(depth, work / "long", 10_000), work / "out")
-    print_row(["each of 10,000 frames of that depth, with its files", f"{usual:.1f}", f"{slowest:.1f}"])
-    print(f"\nMemory is {early:.0f} MB at frame 1,000, and {late:.0f} MB at frame 10,000.")
+    usual, slowest, early, late = numbers_from("calls", "steady", replayed(depth, work / "long", 2000), work / "out")
+    print_row(["each of 2,000 frames of that depth, with its files", f"{usual:.1f}", f"{slowest:.1f}"])
+    print(f"\nMemory is {early:.0f} MB at frame 200, and {late:.0f} MB at frame 2,000.")
 
 
 def aerial_model(work: Path) -> Path:
@@ -62,6 +62,16 @@ def tiles(work: Path) -> None:
     for name, file, trained, size in cases:
         tiled, whole = (package.Classifier.load(trained, tile_points=each).predict(file) for each in (size, 10**8))
         print_row([name, f"{len(whole):,}", f"{np.mean(tiled == whole):.3%}"])
+
+
+def neighbours(work: Path) -> None:
+    model = aerial_model(work)
+    points = sum(survey(work / "many" / f"{x}-{y}.laz", 1, (x, y)) for x, y in np.ndindex(12, 12))
+    survey(work / "one" / "a.laz", points)
+    print_header(f"classify, {points:,} points", "s", "MB")
+    for name, folder in (("as one file", "one"), ("as 144 adjoining files", "many")):
+        cost = cost_of([PROGRAM, "classify", work / folder, "--model", model, "--out", work / "out" / folder])
+        print_row([name, f"{cost.seconds:.1f}", round(cost.megabytes)])
 
 
 def cluster(work: Path) -> None:
@@ -147,4 +157,4 @@ def wide_clouds(work: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_sections(steady, large, tiles, cluster, wide_frames, wide_clouds)
+    run_sections(steady, large, tiles, neighbours, cluster, wide_frames, wide_clouds)

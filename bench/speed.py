@@ -55,23 +55,24 @@ def expansion(work: Path) -> None:
 
 
 def frames(work: Path) -> None:
-    count = 200
+    count = 100
     recording = replayed(DRIVE, work / "long", count)
-    print_header("frames a second", "terracut run --write mask,map", "decoding and SGBM alone", "ratio")
+    print_header("frames a second", "threads", "terracut", "SGBM, full size", "ratio", "SGBM, half size", "ratio")
     for threads in ("1", "2"):
-        ours: Command = [PROGRAM, "run", recording, "--out", work / "out", "--write=mask,map", "--threads", threads]
-        mine, theirs = (
-            cost.seconds for cost in race([ours, [BUILD / "bench" / "sgbm_peer", recording, threads]], 3, work / "out")
-        )
-        print_row([f"--threads {threads}", f"{count / mine:.1f}", f"{count / theirs:.1f}", f"{theirs / mine:.1f}"])
-    HEADLINES["run, beside SGBM alone"] = theirs / mine
+        kinds = ("mask,map", "mask,overlay")
+        run: Command = [PROGRAM, "run", recording, "--out", work / "out", "--threads", threads]
+        commands: list[Command] = [[*run, "--write", each] for each in kinds]
+        commands += [[BUILD / "bench" / "sgbm_peer", recording, threads, shrink] for shrink in ("1", "2")]
+        *ours, full, half = (count / cost.seconds for cost in race(commands, 3, work / "out"))
+        for each, rate in zip(kinds, ours, strict=True):
+            figures = (f"{rate:.1f}", f"{full:.1f}", f"{rate / full:.2f}", f"{half:.1f}", f"{rate / half:.2f}")
+            print_row([f"run --write {each}", threads, *figures])
+    HEADLINES["run, beside SGBM alone"] = ours[0] / full
 
 
 def scans(work: Path) -> None:
-    """CGAL takes so long that, but for classify on two threads, each is run once."""
-    print_header(
-        "whole command", "threads", "ours, s", "CGAL, s", "ratio", "ours, MB", "CGAL, MB", "CGAL's accuracy / mean IoU"
-    )
+    """CGAL takes so long that each is run once, on two threads."""
+    print_header("whole command", "ours, s", "CGAL, s", "ratio", "ours, MB", "CGAL, MB", "CGAL's accuracy / mean IoU")
     cgal, model, forest, out = BUILD / "bench" / "cgal_peer", work / "model", work / "forest", work / "out"
     for name in SETS[:3]:
         labelled, erased = DATA / name / "train", work / name
@@ -81,27 +82,12 @@ def scans(work: Path) -> None:
             "classify": (["classify", erased, "--model", model, "--out", out], [cgal, "classify", erased, forest, out]),
         }
         for job, (arguments, peer) in races.items():
-            for threads in ("1", "2"):
-                os.environ["THREADS"] = threads
-                mine, theirs = race(
-                    [[PROGRAM, *arguments, "--threads", threads], peer],
-                    3 if (job, threads) == ("classify", "2") else 1,
-                    out,
-                )
-                ratio = HEADLINES[f"{job} {name}, beside CGAL"] = theirs.seconds / mine.seconds
-                quality = scores(name, out) if job == "classify" else ""
-                print_row(
-                    [
-                        f"{job} {name}",
-                        threads,
-                        f"{mine.seconds:.2f}",
-                        f"{theirs.seconds:.1f}",
-                        f"{ratio:.1f}",
-                        round(mine.megabytes),
-                        round(theirs.megabytes),
-                        quality,
-                    ]
-                )
+            os.environ["THREADS"] = "2"
+            mine, theirs = race([[PROGRAM, *arguments, "--threads", "2"], peer], 1, out)
+            ratio = HEADLINES[f"{job} {name}, beside CGAL"] = theirs.seconds / mine.seconds
+            times = (f"{mine.seconds:.2f}", f"{theirs.seconds:.1f}", f"{ratio:.1f}")
+            quality = scores(name, out) if job == "classify" else ""
+            print_row([f"{job} {name}", *times, round(mine.megabytes), round(theirs.megabytes), quality])
 
 
 def milliseconds(work: Callable[..., object], *arguments: object) -> float:
