@@ -72,7 +72,7 @@ class ColumnSurvey {
         inferring_ = !is_beside_a_lower_level(row) && far_view_.pass(row, last_ground_);
       }
       in_void_ = fan_.echoes[at] == RayFan::kVoid || (in_void_ && !relief_.has_echo(at));
-      if (relief_.edge_inverse_depth(at) > 0 && (!relief_.is_weak(at) || parts_two_levels(at))) mark_step(at, row);
+      if (is_edge_to_mark(at, row)) mark_step(at, row);
     }
     end_ground_line();
     end_face();
@@ -231,8 +231,13 @@ class ColumnSurvey {
     return drops && on_level ? std::clamp(on_level->x / ray.x, depth, kMostShift * depth) : depth;
   }
 
+  bool is_edge_to_mark(int at, int row) const {
+    if (!(relief_.edge_inverse_depth(at) > 0) || !is_telling(at) || !borders_reach(at, row)) return false;
+    const bool doubtful = relief_.is_weak(at) || (fan_.makes_blunders && is_small_dip(at, row));
+    return !doubtful || parts_two_levels(at);
+  }
+
   void mark_step(int at, int row) {
-    if (!is_telling(at) || !borders_reach(at, row) || (fan_.makes_blunders && is_small_dip(at, row))) return;
     const TerrainPoint ray = strip_.ray(static_cast<float>(row));
     const float measured = 1 / relief_.edge_inverse_depth(at);
     const TerrainPoint point =
@@ -261,7 +266,7 @@ class ColumnSurvey {
     return false;
   }
 
-  /// A faint step is real all the same if the robot's ground lies on one side of it, and another level on the other.
+  /// A doubtful step is real all the same if the robot's ground lies on one side of it, and another level on the other.
   bool parts_two_levels(int at) const {
     // Both are clear of the step's blur, and further apart than a blunder is wide.
     constexpr std::array kColumnsAside = {8, 16};
