@@ -233,8 +233,11 @@ class ColumnSurvey {
 
   bool is_edge_to_mark(int at, int row) const {
     if (!(relief_.edge_inverse_depth(at) > 0) || !is_telling(at) || !borders_reach(at, row)) return false;
-    const bool doubtful = relief_.is_weak(at) || (fan_.makes_blunders && is_small_dip(at, row));
-    return !doubtful || parts_two_levels(at);
+    // Two whole levels differ more surely than two rays do, so this share of the least step tells them apart.
+    constexpr float kLevelShare = 0.6F;
+    if (fan_.makes_blunders && is_small_dip(at, row)) return parts_two_levels(at, relief_.least_step_m(at));
+    return !relief_.is_weak(at) ||
+           parts_two_levels(at, std::max(shared_.limits.step_m, kLevelShare * relief_.least_step_m(at)));
   }
 
   void mark_step(int at, int row) {
@@ -267,19 +270,16 @@ class ColumnSurvey {
   }
 
   /// A doubtful step is real all the same if the robot's ground lies on one side of it, and another level on the other.
-  bool parts_two_levels(int at) const {
-    // Both are clear of the step's blur, and further apart than a blunder is wide.
-    constexpr std::array kColumnsAside = {8, 16};
-    // Two whole levels differ more surely than two rays do, so this share of the least step tells them apart.
-    constexpr float kLevelShare = 0.6F;
+  bool parts_two_levels(int at, float least_apart_m) const {
+    // These are clear of the step's blur, and reach further than a blunder is wide.
+    constexpr std::array kColumnsAside = {8, 16, 24};
     if (column_ < kColumnsAside.back() || column_ + kColumnsAside.back() >= fan_.columns) return false;
     const int own_side = shared_.reached[at - kColumnsAside[0]] != 0 ? -1 : 1;
     return std::ranges::all_of(kColumnsAside, [&](int aside) {
       const int own = at + own_side * aside;
       const int other = at - own_side * aside;
       return shared_.reached[own] != 0 && shared_.reached[other] == 0 && relief_.has_echo(other) &&
-             std::abs(relief_.point(own).z - relief_.point(other).z) >
-                 std::max(shared_.limits.step_m, kLevelShare * relief_.least_step_m(at));
+             std::abs(relief_.point(own).z - relief_.point(other).z) > least_apart_m;
     });
   }
 
