@@ -213,7 +213,14 @@ def test_a_label_follows_all_seven_columns_of_pts(scans, corner, tmp_path, more,
     assert before["attributes"] == after["attributes"]
 
 
-@pytest.mark.parametrize("text", ["North quarry final survey\n1.5 2 3\n4 5 7\n", "1 5.5 2.5\n2 6.5 2.5\n3 4.5 2.5\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "North quarry final survey\n1.5 2 3\n4 5 7\n",
+        "Origin 10 20 30\nScale 1 1 1\n1.5 2 3\n4 5 7\n",
+        "1 5.5 2.5\n2 6.5 2.5\n3 4.5 2.5\n",
+    ],
+)
 def test_a_result_with_no_header_is_read_as_its_input_was(scans, tmp_path, text):
     (tmp_path / "a.xyz").write_text(text)
     classify(scans, tmp_path / "a.xyz", tmp_path / "out")

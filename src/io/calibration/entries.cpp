@@ -95,7 +95,11 @@ void read_lines(std::string_view text, Table& table) {
     const bool heading = line.substr(std::min(line.find_first_not_of(" \t\""), line.size())).starts_with('[');
     const std::string_view name = take_word(line, kSeparators);
     const std::vector<std::string_view> words = split(line, kSeparators);
-    heading ? void(section = lower_case(name)) : add(table, joined(section, name), {{words.begin(), words.end()}});
+    if (heading) {
+      section = lower_case(name);
+    } else {
+      add(table, joined(section, name), {{words.begin(), words.end()}});
+    }
   }
 }
 

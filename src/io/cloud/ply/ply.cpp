@@ -130,7 +130,11 @@ class PlyTable : public PointTable {
       for (std::size_t left = batch.rows; left > 0; --left) {
         for (std::size_t index = 0; index < row.size(); ++index) {
           const Property& property = properties()[index];
-          std::ranges::count(wanted, index) > 0 ? void(row[index] = cursor.read(property.type)) : cursor.skip(property);
+          if (std::ranges::count(wanted, index) > 0) {
+            row[index] = cursor.read(property.type);
+          } else {
+            cursor.skip(property);
+          }
         }
         for (std::size_t at = 0; at < wanted.size(); ++at) batch.columns[at].push_back(row[wanted[at]]);
       }

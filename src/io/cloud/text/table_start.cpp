@@ -85,8 +85,13 @@ std::optional<TableStart> find_table_start(std::string_view text) {
       return start;
     };
     if (const std::optional<TableStart> rows = rows_at(window, false)) {
+      if (headed) return headed;
+      if (above == kPointsFollow) named.reset();
       // Some points of a survey have a number for a name.
-      return headed ? headed : named && named->columns == rows->columns ? named : placed(*rows);
+      if (named && named->columns == rows->columns) return named;
+      TableStart start = placed(*rows);
+      start.title_looks_like_points = named.has_value();
+      return start;
     }
     if (const std::optional<TableStart> rows = rows_at(window, true); rows && !named) named = placed(*rows);
     // Of a title and a header that both name the axes, the later one counts.

@@ -6,6 +6,9 @@
 
 namespace terracut {
 
+/// A comment that ends such a title as could be taken for points.
+inline constexpr std::string_view kPointsFollow = "# points";
+
 /// Titles, comments and blank lines may take this many lines before the table.
 inline constexpr std::size_t kMostLeadingLines = 1000;
 
@@ -19,6 +22,8 @@ struct TableStart {
   /// These two are for a table with no header.
   std::size_t columns = 0;
   bool named_points = false;  ///< Each row has a name before its coordinates.
+  /// Lines such as "Origin 1 2 3" stand above it. With as many columns, it would seem to start at them.
+  bool title_looks_like_points = false;
 };
 
 std::optional<TableStart> find_table_start(std::string_view text);

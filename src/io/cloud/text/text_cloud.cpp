@@ -72,10 +72,14 @@ class TextCloud : public PointTable {
     out << std::string_view(bytes_.begin(), header.begin()) << rows_.header_with(updates)
         << std::string_view(header.end(), rows_.body.begin());
     const auto is_new = [&](const FieldUpdate& update) { return std::ranges::count(rows_.names, update.name) == 0; };
-    // An empty comment keeps a title from being taken for the headings of the wider table.
-    if (start_.header.empty() && !is_pts_ &&
-        could_head(start_, start_.columns + std::ranges::count_if(updates, is_new)))
-      out << '#' << (std::string_view(start_.above.end(), bytes_.end()).starts_with("\r\n") ? "\r\n" : "\n");
+    const char* line_end = bytes_.substr(0, kMaxHeaderBytes).contains("\r\n") ? "\r\n" : "\n";
+    // A comment keeps a title from being taken for the first rows, or for the headings, of the wider table.
+    if (start_.title_looks_like_points && !is_pts_) {
+      out << kPointsFollow << line_end;
+    } else if (start_.header.empty() && !is_pts_ &&
+               could_head(start_, start_.columns + std::ranges::count_if(updates, is_new))) {
+      out << '#' << line_end;
+    }
     rows_.write(out, updates);
   }
 
@@ -129,7 +133,11 @@ class TextCloud : public PointTable {
 
   void name_pts_columns() {
     const bool has_intensity = start_.columns != 3 && start_.columns != 6;
-    has_intensity ? void(rows_.names.emplace_back("intensity")) : rows_.gaps.push_back({2, 1});
+    if (has_intensity) {
+      rows_.names.emplace_back("intensity");
+    } else {
+      rows_.gaps.push_back({2, 1});
+    }
     if (start_.columns >= 6) {
       rows_.names.insert(rows_.names.end(), {"red", "green", "blue"});
     } else {
