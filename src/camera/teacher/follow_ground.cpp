@@ -17,14 +17,14 @@ struct Cell {
   std::optional<float> height;  ///< Of its level part, if it has one.
 };
 
-std::vector<Cell> gather(const Relief& relief, float camera_height) {
+std::vector<Cell> gather(const PixelRelief& relief, float camera_height) {
   std::vector<Cell> cells(kAllCells.area());
   for (int y = 0; y < relief.kinds.rows; ++y) {
     for (int x = y % 2; x < relief.kinds.cols; x += 2) {
-      if (relief.kinds(y, x) == Relief::kDoubtful) continue;
+      if (relief.kinds(y, x) == PixelRelief::kDoubtful) continue;
       Cell& cell = cells[cvRound(relief.cells(y, x).y) * kSectors + cvRound(relief.cells(y, x).x)];
-      if (relief.kinds(y, x) == Relief::kLevel) cell.level_heights.push_back(relief.heights(y, x));
-      cell.upright += relief.kinds(y, x) == Relief::kUpright;
+      if (relief.kinds(y, x) == PixelRelief::kLevel) cell.level_heights.push_back(relief.heights(y, x));
+      cell.upright += relief.kinds(y, x) == PixelRelief::kUpright;
     }
   }
   for (Cell& cell : cells) {
@@ -41,7 +41,7 @@ std::vector<Cell> gather(const Relief& relief, float camera_height) {
 }
 
 /// Spreads from the cells on the plane to each neighbour that the robot could drive to.
-cv::Mat1b grow(const std::vector<Cell>& cells, const Relief& relief, const Limits& limits,
+cv::Mat1b grow(const std::vector<Cell>& cells, const PixelRelief& relief, const Limits& limits,
                const GroundSurface& surface) {
   const auto cell_at = [&](cv::Point at) -> const Cell& { return cells[at.y * kSectors + at.x]; };
   cv::Mat1b joined = cv::Mat1b::zeros(kRings, kSectors);
@@ -95,7 +95,7 @@ void fill_gaps(const cv::Mat1b& joined, cv::Mat1f& heights) {
 
 }  // namespace
 
-cv::Mat1b follow_ground(const Relief& relief, const Limits& limits, GroundSurface& surface) {
+cv::Mat1b follow_ground(const PixelRelief& relief, const Limits& limits, GroundSurface& surface) {
   const std::vector<Cell> cells = gather(relief, surface.camera_height());
   cv::Mat1b joined = grow(cells, relief, limits, surface);
   std::ranges::transform(cells, surface.heights[0], [](const Cell& cell) { return cell.height.value_or(0); });

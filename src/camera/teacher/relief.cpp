@@ -16,7 +16,7 @@ constexpr float kUprightSlope = 1.5F;
 constexpr int kLeastSpan = 2;
 constexpr int kMostSpan = 40;
 
-void find_points(const RangeImage& range, const GroundSurface& surface, Relief& relief) {
+void find_points(const RangeImage& range, const GroundSurface& surface, PixelRelief& relief) {
   cv::medianBlur(range.disparity, relief.disparity, 3);
   // Scraps of range in the middle of a hole are nearly always wrong.
   cv::Mat1b filled;
@@ -41,7 +41,7 @@ void find_points(const RangeImage& range, const GroundSurface& surface, Relief& 
 }
 
 /// From the differences between low points a little way apart in a row, so that slopes and steps hardly count.
-void measure_noise(const GroundFix& fix, const GroundSurface& surface, Relief& relief) {
+void measure_noise(const GroundFix& fix, const GroundSurface& surface, PixelRelief& relief) {
   constexpr int kApart = 6;
   std::array<std::vector<float>, GroundSurface::kRings> gaps;
   for (int y = 0; y < relief.disparity.rows; ++y) {
@@ -79,7 +79,7 @@ int row_with_range(const cv::Mat1f& disparity, int y, int x, int direction) {
 }
 
 /// Compares a pixel with those above and below it, as far apart as the least obstacle would be tall.
-Relief::Kind kind_at(const Relief& relief, const Limits& limits, float rows_per_height, int y, int x) {
+PixelRelief::Kind kind_at(const PixelRelief& relief, const Limits& limits, float rows_per_height, int y, int x) {
   const float least_rise = std::max(limits.step, kClearRise * relief.noise[cvRound(relief.cells(y, x).y)]);
   const int span =
       std::clamp(cvCeil(1.3F * least_rise * rows_per_height * relief.disparity(y, x)), kLeastSpan, kMostSpan);
@@ -95,15 +95,16 @@ Relief::Kind kind_at(const Relief& relief, const Limits& limits, float rows_per_
   };
   const float above = steepness(-1);
   const float below = steepness(1);
-  if (std::max(above, below) > std::max(kUprightSlope, limits.slope)) return Relief::kUpright;
-  if (above > limits.slope && below > limits.slope) return Relief::kUpright;
-  return std::max(above, below) > limits.slope ? Relief::kSloping : Relief::kLevel;
+  if (std::max(above, below) > std::max(kUprightSlope, limits.slope)) return PixelRelief::kUpright;
+  if (above > limits.slope && below > limits.slope) return PixelRelief::kUpright;
+  return std::max(above, below) > limits.slope ? PixelRelief::kSloping : PixelRelief::kLevel;
 }
 
 }  // namespace
 
-Relief Relief::of(const RangeImage& range, const GroundFix& fix, const GroundSurface& surface, const Limits& limits) {
-  Relief relief{.least_noise_px = range.least_noise_px};
+PixelRelief PixelRelief::of(const RangeImage& range, const GroundFix& fix, const GroundSurface& surface,
+                            const Limits& limits) {
+  PixelRelief relief{.least_noise_px = range.least_noise_px};
   find_points(range, surface, relief);
   measure_noise(fix, surface, relief);
   relief.kinds = cv::Mat1b::zeros(relief.disparity.size());

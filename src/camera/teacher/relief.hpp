@@ -13,7 +13,7 @@ struct Limits {
 };
 
 /// A range image as points in the ground frame, with what each one's surroundings say of it.
-struct Relief {
+struct PixelRelief {
   enum Kind : std::uint8_t {
     kDoubtful,  ///< No range, or none to trust.
     kLevel,
@@ -30,10 +30,11 @@ struct Relief {
   /// The scatter of heights on level ground, for each ring of the surface.
   std::array<float, GroundSurface::kRings> noise{};
 
-  static Relief of(const RangeImage& range, const GroundFix& fix, const GroundSurface& surface, const Limits& limits);
+  static PixelRelief of(const RangeImage& range, const GroundFix& fix, const GroundSurface& surface,
+                        const Limits& limits);
 };
 
 /// Sets the surface's heights. Returns which of its cells are ground that joins the plane.
-cv::Mat1b follow_ground(const Relief& relief, const Limits& limits, GroundSurface& surface);
+cv::Mat1b follow_ground(const PixelRelief& relief, const Limits& limits, GroundSurface& surface);
 
 }  // namespace terracut

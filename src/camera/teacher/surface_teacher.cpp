@@ -51,7 +51,7 @@ Verdict judge_by_surface(const RangeImage& range, const GroundFix& fix, const Ro
       range.metric ? 1 : surface.camera_height() / robot.mounting.height_m.value_or(kGuessedHeightM);
   const Limits limits{static_cast<float>(robot.step_m * units_per_metre),
                       static_cast<float>(std::tan(robot.slope_degrees * CV_PI / 180))};
-  const Relief relief = Relief::of(range, fix, surface, limits);
+  const PixelRelief relief = PixelRelief::of(range, fix, surface, limits);
   cv::Mat1b on_ground = follow_ground(relief, limits, surface);
   cv::dilate(on_ground, on_ground, cv::Mat());
 
@@ -59,7 +59,7 @@ Verdict judge_by_surface(const RangeImage& range, const GroundFix& fix, const Ro
   for (int y = 0; y < codes.rows; ++y) {
     for (int x = 0; x < codes.cols; ++x) {
       const std::uint8_t kind = relief.kinds(y, x);
-      if (kind == Relief::kDoubtful) continue;
+      if (kind == PixelRelief::kDoubtful) continue;
       const cv::Point cell = relief.cells(y, x);
       const float noise = relief.noise[cell.y];
       const float off = std::abs(relief.heights(y, x) - surface.height_in(relief.cells(y, x)));
@@ -67,9 +67,9 @@ Verdict judge_by_surface(const RangeImage& range, const GroundFix& fix, const Ro
       const float steepness = std::clamp(1 - relief.heights(y, x) / surface.camera_height(), kLeastDescentShare, 1.0F);
       // Far enough away, noise hides a whole obstacle.
       const bool telling = noise < kTellingNoiseShare * surface.camera_height();
-      if (kind == Relief::kUpright || off > std::max(limits.step, kObstacleNoises * steepness * noise)) {
+      if (kind == PixelRelief::kUpright || off > std::max(limits.step, kObstacleNoises * steepness * noise)) {
         codes(y, x) = kObstacle;
-      } else if (kind == Relief::kLevel && telling && on_ground(cell) != 0 &&
+      } else if (kind == PixelRelief::kLevel && telling && on_ground(cell) != 0 &&
                  off < std::max(kGroundStepShare * limits.step, kGroundNoises * noise)) {
         codes(y, x) = kGround;
       }

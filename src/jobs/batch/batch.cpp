@@ -75,7 +75,7 @@ void for_each_group(std::span<const FileTask> tasks, std::span<const Group> grou
 }
 
 /// Has the waiting tasks done, here or on a cluster, and gives each outcome to `record`.
-void carry_out(const Batch& batch, std::span<const FileTask> tasks, std::span<const std::size_t> waiting,
+void carry_out(const FileBatch& batch, std::span<const FileTask> tasks, std::span<const std::size_t> waiting,
                const Neighbourhood& neighbourhood, const OutputFolder& folder,
                const std::function<void(std::size_t, Outcome)>& record, const Progress& progress) {
   if (batch.dispatch) {
@@ -105,7 +105,7 @@ std::string BatchItem::message() const {
   return outcome ? fmt::format("{}{}", outcome->failure, fmt::join(outcome->warnings, "; ")) : "";
 }
 
-std::vector<BatchItem> run_batch(const Batch& batch, const Progress& progress) {
+std::vector<BatchItem> run_batch(const FileBatch& batch, const Progress& progress) {
   require(!batch.out.empty() && !batch.inputs.empty(), "{} needs inputs and an output folder", batch.command);
   warn_of_unread_files(batch.inputs, batch.out, progress);
   std::vector<FileTask> tasks;

@@ -21,7 +21,7 @@ struct BatchItem {
   std::string message() const;
 };
 
-struct Batch {
+struct FileBatch {
   std::string command;
   std::vector<Path> inputs;
   Path out;
@@ -45,7 +45,7 @@ struct Batch {
 };
 
 /// Does the files that an earlier call has not finished.
-std::vector<BatchItem> run_batch(const Batch& batch, const Progress& progress);
+std::vector<BatchItem> run_batch(const FileBatch& batch, const Progress& progress);
 
 /// Adds the failures, how many files were skipped, and where summary.csv is.
 void conclude(std::span<const BatchItem> items, const Path& out, Summary& summary);

@@ -91,7 +91,7 @@ Summary classify(const ClassifyOptions& options, const Progress& progress) {
   const Model model = model_for(options);
   const auto* cloud_model = std::get_if<CloudModel>(&model);
   const bool images = cloud_model == nullptr;
-  const Batch batch{
+  const FileBatch batch{
       .command = "classify",
       .inputs = options.inputs,
       .out = options.out,

@@ -131,18 +131,18 @@ Labeller ground_labeller_from(const json& settings) {
 
 Summary ground(const GroundOptions& options, const Progress& progress) {
   options.validate();
-  const Batch batch{.command = "ground",
-                    .inputs = options.inputs,
-                    .out = options.out,
-                    .is_input = is_cloud_file,
-                    .kind = fmt::format("clouds ({})", kCloudFormats),
-                    .task_for = [&](const Input& input) { return task_for(input, options); },
-                    .settings = settings_of(options),
-                    .labeller = make_ground_labeller(options),
-                    .dispatch = options.dispatch,
-                    .reach_m = terrain_layout().context_m,
-                    .units = options.units,
-                    .tabulate = tabulate};
+  const FileBatch batch{.command = "ground",
+                        .inputs = options.inputs,
+                        .out = options.out,
+                        .is_input = is_cloud_file,
+                        .kind = fmt::format("clouds ({})", kCloudFormats),
+                        .task_for = [&](const Input& input) { return task_for(input, options); },
+                        .settings = settings_of(options),
+                        .labeller = make_ground_labeller(options),
+                        .dispatch = options.dispatch,
+                        .reach_m = terrain_layout().context_m,
+                        .units = options.units,
+                        .tabulate = tabulate};
   return summarise(run_batch(batch, progress), options.out);
 }
 
