@@ -40,6 +40,9 @@ struct RayFan {
   /// What appearance says, where it is confident.
   enum Look : std::uint8_t { kUnsure, kLooksLikeGround, kLooksLikeObstacle };
 
+  /// Range is good where its noise is under this share of it.
+  static constexpr float kGoodRangeNoise = 0.03F;
+
   int columns = 0;
   int rows = 0;
   float height_m = 0;

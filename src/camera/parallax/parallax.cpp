@@ -7,6 +7,7 @@
 
 #include "parallax/epipolar_search.hpp"
 #include "parallax/shapes.hpp"
+#include "terracut/terrain/ray_fan.hpp"
 
 namespace terracut {
 namespace {
@@ -99,12 +100,11 @@ class Band {
 /// Leaves out cells whose range the sensor has measured well.
 std::vector<Track> find_tracks(const Band& band, const RangeImage& range, cv::Range rows, int cell_px,
                                float nearest_m) {
-  constexpr float kGoodRangeNoise = 0.03F;
   std::vector<std::vector<Track>> by_row(rows.size());
   tbb::parallel_for(rows.start, rows.end, [&](int y) {
     for (int x = 1; x + 1 < range.disparity.cols / cell_px; ++x) {
       const cv::Point pixel = cv::Point(x, y) * cell_px + cv::Point(cell_px / 2, cell_px / 2);
-      if (kGoodRangeNoise * range.disparity(pixel) > range.least_noise_px ||
+      if (RayFan::kGoodRangeNoise * range.disparity(pixel) > range.least_noise_px ||
           (!range.hidden.empty() && range.hidden(pixel) != 0))
         continue;
       if (const std::optional<Track> track = band.track({x, y}, nearest_m)) by_row[y - rows.start].push_back(*track);

@@ -289,9 +289,8 @@ void FanRelief::find_step(int column, int row, bool in_column, int reach) {
   };
   constexpr float kStepShare = 0.7F;
   if (surplus(0) * static_cast<float>(reach) < kStepShare) return;
-  if (fan_.has_sharp_edges &&
-      is_on_ramp(column, row, in_column, reach, (change - excess) / static_cast<float>(2 * reach), excess))
-    return;
+  const float usual_rate = (change - excess) / static_cast<float>(2 * reach);
+  if (fan_.has_sharp_edges && is_on_ramp(column, row, in_column, reach, usual_rate, excess)) return;
   shapes_[at] |= kStep;
   // The lower surface's own inverse depth gives the step's height, but not where that surface is out of all proportion.
   const float lower =
@@ -311,8 +310,7 @@ void FanRelief::find_step(int column, int row, bool in_column, int reach) {
   // Another step nearby can give any rate, so it is kept to what ground can have.
   const float level_rate = on_level / static_cast<float>(2 * reach);
   const float leeway = 1 / (rows_per_radian_ * descent);
-  const float rate =
-      std::clamp((change - excess) / static_cast<float>(2 * reach), level_rate - leeway, level_rate + leeway);
+  const float rate = std::clamp(usual_rate, level_rate - leeway, level_rate + leeway);
   edge_inverse_depths_[edge] = (nearer > 0 ? after : before) - static_cast<float>(nearer * (reach - 1)) * rate;
   shapes_[edge] |= kStep;
   step_sizes_[edge] = std::max(step_sizes_[edge], step_sizes_[at]);

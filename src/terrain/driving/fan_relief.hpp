@@ -4,6 +4,9 @@
 
 namespace terracut {
 
+/// What is this far above the ground blocks the way even if it is not steep, as a table top does.
+inline constexpr float kRaisedM = 0.15F;
+
 /// A fan's echoes as points, with what their neighbours say of each.
 class FanRelief {
  public:
@@ -32,6 +35,12 @@ class FanRelief {
   /// Standard deviations: of a ray's inverse depth, and of its point's height.
   float noise(int at) const { return noise_[at]; }
   float height_noise_m(int at) const;
+  /// Whether a ray's echo is exact enough to overrule its appearance.
+  bool is_telling(int at) const {
+    // As a share of its range.
+    constexpr float kTellingNoise = 0.04F;
+    return noise_[at] < kTellingNoise * fan_.inverse_depth[at];
+  }
   /// The lowest step that shows at a point: the robot's own limit, unless the noise is worse.
   float least_step_m(int at) const { return least_steps_[at]; }
 

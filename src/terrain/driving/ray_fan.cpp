@@ -1,35 +1,27 @@
 #include "terracut/terrain/ray_fan.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "driving/far_view.hpp"
 #include "driving/reach.hpp"
+#include "driving/step_edges.hpp"
 
 namespace terracut {
 namespace {
 
 /// A mark is left out if the noise in its range is over this share of it. It would close open ground.
 constexpr float kWorstRangeNoise = 0.065F;
-/// Ground is only measured where the noise in its range is under this share of it. Beyond, appearance must agree.
-constexpr float kTellingNoise = 0.04F;
 /// An obstacle must fill this many rays of a column.
 constexpr int kLeastRays = 3;
-/// What is this far above the ground blocks the way even if it is not steep, as a table top does.
-constexpr float kRaisedM = 0.15F;
 /// What is suspect needs this many times the least step as well, and anything else twice.
 constexpr float kRaisedSteps = 0.8F;
 /// Where something too close to measure is marked. Depth cameras measure from about here.
 constexpr float kTooCloseM = 0.25F;
-/// A step's edge is marked only if ground that the robot can reach lies within this many rays of it.
-constexpr int kEdgeNeighbourhood = 6;
 /// Rays are of one face if their ranges differ by no more than the noise and this share.
 constexpr float kPooledShare = 0.02F;
 /// Ground is drawn in lines of about this length, in which it is as good as straight.
 constexpr float kLineLengthM = 0.1F;
-/// The recent level is a mean over about this many rays of ground, which is more than a matcher's window.
-constexpr float kRecentRays = 16;
 
 /// Goes up one column of a fan, which is outwards over the ground, and says what it passes.
 class ColumnSurvey {
@@ -48,12 +40,13 @@ class ColumnSurvey {
         shared_(shared),
         column_(column),
         strip_(fan_, column, shared.sightings),
-        far_view_(fan_, relief_, column, shared.limits.clearance_m, strip_) {}
+        far_view_(fan_, relief_, column, shared.limits.clearance_m, strip_),
+        edges_(fan_, relief_, shared.reached, shared.limits.step_m, column, strip_) {}
 
   void survey() {
     for (int row = fan_.rows - 1; row >= 0; --row) {
       const int at = fan_.index(column_, row);
-      const bool measured_ground = shared_.reached[at] != 0 && is_telling(at);
+      const bool measured_ground = shared_.reached[at] != 0 && relief_.is_telling(at);
       if (shared_.reached[at] != 0) last_reached_ = relief_.point(at);
       if (!measured_ground) end_ground_line();
       if (is_standing(at)) {
@@ -66,13 +59,13 @@ class ColumnSurvey {
       } else if (fan_.echoes[at] == RayFan::kVoid || fan_.echoes[at] == RayFan::kTooClose ||
                  (in_void_ && !relief_.has_echo(at))) {
         pass_void(at, row);
-      } else if (relief_.has_echo(at) && shared_.reached[at] == 0 && is_telling(at)) {
+      } else if (relief_.has_echo(at) && shared_.reached[at] == 0 && relief_.is_telling(at)) {
         pass_other_surface(at, row);
       } else if (inferring_) {
         inferring_ = !is_beside_a_lower_level(row) && far_view_.pass(row, last_ground_);
       }
       in_void_ = fan_.echoes[at] == RayFan::kVoid || (in_void_ && !relief_.has_echo(at));
-      if (is_edge_to_mark(at, row)) mark_step(at, row);
+      if (edges_.is_to_mark(at, row)) mark_step(at, row);
     }
     end_ground_line();
     end_face();
@@ -85,15 +78,13 @@ class ColumnSurvey {
     float inverse_depth = 0, top_m = 0, bottom_m = 0, row = 0;
   };
 
-  /// Whether a ray's echo is exact enough to overrule its appearance.
-  bool is_telling(int at) const { return relief_.noise(at) < kTellingNoise * fan_.inverse_depth[at]; }
-
   /// A column whose own echoes are too noisy to show a drop is told of it by its neighbours.
   bool is_beside_a_lower_level(int row) const {
-    for (int column = std::max(column_ - kEdgeNeighbourhood, 0);
-         column <= std::min(column_ + kEdgeNeighbourhood, fan_.columns - 1); ++column) {
+    for (int column = std::max(column_ - StepEdges::kNeighbourhood, 0);
+         column <= std::min(column_ + StepEdges::kNeighbourhood, fan_.columns - 1); ++column) {
       const int at = fan_.index(column, row);
-      if (shared_.reached[at] == 0 && is_telling(at) && last_ground_.z - relief_.point(at).z > relief_.least_step_m(at))
+      if (shared_.reached[at] == 0 && relief_.is_telling(at) &&
+          last_ground_.z - relief_.point(at).z > relief_.least_step_m(at))
         return true;
     }
     return false;
@@ -105,7 +96,7 @@ class ColumnSurvey {
     // What lies behind an obstacle can be measured, but is not inferred.
     inferring_ = !blocked_;
     last_ground_ = point;
-    recent_level_m_ += (point.z - recent_level_m_) / kRecentRays;
+    edges_.pass_ground(point);
     last_ground_row_ = row;
     line_step_m_ = relief_.least_step_m(at);
     line_noise_m_ = relief_.height_noise_m(at);
@@ -190,16 +181,16 @@ class ColumnSurvey {
   void end_face() {
     // The errors of neighbouring rays are alike, so only a tall face gains from its many.
     constexpr float kRaysPerError = 6;
-    // A matcher's blunder is about as tall as its window. A face of fewer rays counts if its range is good, as a share,
+    // A matcher's blunder is about as tall as its window. A face of fewer rays counts if its range is good,
     // and if it is far enough off for them to span more than grass does.
     constexpr int kLeastRaysWithBlunders = 9;
-    constexpr float kGoodRangeNoise = 0.03F;
     constexpr float kGrassM = 0.08F;
     const Face face = std::exchange(face_, {});
     if (face.rays < kLeastRays) return;
     const float share = relief_.noise(fan_.index(column_, static_cast<int>(face.row))) / face.inverse_depth;
     const float span_m = static_cast<float>(face.rays) * -fan_.per_row.z / face.inverse_depth;
-    if (fan_.makes_blunders && face.rays < kLeastRaysWithBlunders && (share > kGoodRangeNoise || span_m < kGrassM))
+    if (fan_.makes_blunders && face.rays < kLeastRaysWithBlunders &&
+        (share > RayFan::kGoodRangeNoise || span_m < kGrassM))
       return;
     if (share > kWorstRangeNoise * std::clamp(std::sqrt(static_cast<float>(face.rays) / kRaysPerError), 1.0F, 2.0F))
       return;
@@ -215,87 +206,15 @@ class ColumnSurvey {
                std::max(face.bottom_m, 0.0F));
   }
 
-  /// At a drop, a matcher's window holds only ground that is nearer than the edge, so the edge comes out too near and
-  /// too high. Its row on the level of the ground before it is the better guide.
-  float unblurred_depth(float measured, int at, int row) const {
-    // The edge stays beyond this share of the column's measured ground, and moves out by at most this factor.
-    constexpr float kNearestShare = 0.97F;
-    constexpr float kMostShift = 1.15F;
-    constexpr int kRaysBeyond = 4;
-    const TerrainPoint ray = strip_.ray(static_cast<float>(row));
-    const float depth = std::max(measured, kNearestShare * last_ground_.x / ray.x);
-    const int beyond = at - kRaysBeyond * fan_.columns;
-    const bool drops =
-        beyond >= 0 && relief_.has_echo(beyond) && relief_.point(beyond).z < recent_level_m_ - relief_.least_step_m(at);
-    const std::optional<TerrainPoint> on_level = strip_.on_level(recent_level_m_, static_cast<float>(row));
-    return drops && on_level ? std::clamp(on_level->x / ray.x, depth, kMostShift * depth) : depth;
-  }
-
-  bool is_edge_to_mark(int at, int row) const {
-    if (!(relief_.edge_inverse_depth(at) > 0) || !is_telling(at) || !borders_reach(at, row)) return false;
-    // Two whole levels differ more surely than two rays do, so this share of the least step tells them apart.
-    constexpr float kLevelShare = 0.6F;
-    if (fan_.makes_blunders && is_small_dip(at, row)) return parts_two_levels(at, relief_.least_step_m(at));
-    return !relief_.is_weak(at) ||
-           parts_two_levels(at, std::max(shared_.limits.step_m, kLevelShare * relief_.least_step_m(at)));
-  }
-
   void mark_step(int at, int row) {
     const TerrainPoint ray = strip_.ray(static_cast<float>(row));
-    const float measured = 1 / relief_.edge_inverse_depth(at);
-    const TerrainPoint point =
-        strip_.point(static_cast<float>(row), fan_.makes_blunders ? unblurred_depth(measured, at, row) : measured);
+    const TerrainPoint point = strip_.point(static_cast<float>(row), edges_.depth_of(at, row));
     // The mark covers its ray's whole stretch of ground, so that a kerb that leads away is an unbroken line.
     const float half = std::min(0.5F * fan_.per_row.z / std::min(ray.z, -1e-3F), kPooledShare);
     strip_.add(Sighting::kObstacle, stretched(point, 1 - half), stretched(point, 1 + half), relief_.step_size_m(at),
                relief_.noise(at) / (fan_.inverse_depth[at] * fan_.inverse_depth[at]));
     blocked_ = true;
     inferring_ = false;
-  }
-
-  /// A matcher's blunder on open ground looks like a dip of about its window's size. It stays unknown, and a real one
-  /// is marked once it is near enough to fill more rays.
-  bool is_small_dip(int at, int row) const {
-    constexpr int kMostRays = 12;
-    const auto is_level = [&](int other) {
-      return std::abs(relief_.point(other).z - recent_level_m_) < relief_.least_step_m(other);
-    };
-    if (!is_level(at)) return false;
-    for (int beyond = row - 1; beyond >= std::max(row - kMostRays, 0); --beyond) {
-      const int other = fan_.index(column_, beyond);
-      if (relief_.point(other).z - recent_level_m_ > relief_.least_step_m(other)) return false;
-      if (shared_.reached[other] != 0 && is_level(other)) return true;
-    }
-    return false;
-  }
-
-  /// A doubtful step is real all the same if the robot's ground lies on one side of it, and another level on the other.
-  bool parts_two_levels(int at, float least_apart_m) const {
-    // These are clear of the step's blur, and reach further than a blunder is wide.
-    constexpr std::array kColumnsAside = {8, 16, 24};
-    if (column_ < kColumnsAside.back() || column_ + kColumnsAside.back() >= fan_.columns) return false;
-    const int own_side = shared_.reached[at - kColumnsAside[0]] != 0 ? -1 : 1;
-    return std::ranges::all_of(kColumnsAside, [&](int aside) {
-      const int own = at + own_side * aside;
-      const int other = at - own_side * aside;
-      return shared_.reached[own] != 0 && shared_.reached[other] == 0 && relief_.has_echo(other) &&
-             std::abs(relief_.point(own).z - relief_.point(other).z) > least_apart_m;
-    });
-  }
-
-  /// Whether reachable ground lies beside a step's edge, in the image and in range.
-  bool borders_reach(int at, int row) const {
-    const auto is_beside = [&](int column, int other_row) {
-      if (column < 0 || column >= fan_.columns || other_row >= fan_.rows) return false;
-      const int other = fan_.index(column, other_row);
-      return shared_.reached[other] != 0 &&
-             relief_.point(at).z - relief_.point(other).z < kRaisedM + shared_.limits.step_m;
-    };
-    for (int away = 1; away <= kEdgeNeighbourhood; ++away) {
-      if (is_beside(column_, row + away) || is_beside(column_ - away, row) || is_beside(column_ + away, row))
-        return true;
-    }
-    return false;
   }
 
   /// Ground that ends in a void, and does not go on behind it, ends at a drop or at something that returns no echo.
@@ -314,11 +233,11 @@ class ColumnSurvey {
   int column_;
   FanColumn strip_;
   FarView far_view_;
+  StepEdges edges_;
 
   TerrainPoint last_ground_{0, 0, 0};
   TerrainPoint last_reached_{0, 0, 0};  ///< The same, or further on where range is too noisy to count.
   int last_ground_row_ = -1;
-  float recent_level_m_ = 0;
   std::optional<TerrainPoint> line_start_;
   float line_step_m_ = 0;
   float line_noise_m_ = 0;

@@ -80,9 +80,9 @@ class Follower {
  private:
   bool is_passable(int at) const {
     // Where range is good, the search for steps is the better judge. Where it is noisy, a suspicion stands.
-    constexpr float kGoodRangeNoise = 0.03F;
     const bool cleared = fan_.echoes[at] == RayFan::kSuspect &&
-                         relief_.noise(at) < kGoodRangeNoise * fan_.inverse_depth[at] && relief_.looks_level(at);
+                         relief_.noise(at) < RayFan::kGoodRangeNoise * fan_.inverse_depth[at] &&
+                         relief_.looks_level(at);
     return (fan_.echoes[at] == RayFan::kMeasured || cleared) && near_barrier_[at] == 0;
   }
 
