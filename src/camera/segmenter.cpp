@@ -331,6 +331,7 @@ View Segmenter::view_of(const Observation& observation, const std::optional<Grou
   const WorkingImage& image = observation.image;
   View view{image, ground, codes.empty() ? Labels() : labels_of(image.to_nodes(codes), model_.codes),
             observation.appearance, observation.appearance_from_afar};
+  view.frozen = options_.frozen;
   if (parallax.cell_px > 0) view.hints = labels_of(parallax.codes_at_nodes(image.coarse.size()), model_.codes);
   view.image.features = standard_features(model_.features, image.features);
   return view;

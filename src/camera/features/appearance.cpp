@@ -57,4 +57,13 @@ void FeatureSet::blend_surroundings(float* features, const float* other, float s
     features[at] += share * breadths_[at] * (other[at] - features[at]);
 }
 
+void FeatureSet::blend_texture(float* features, const float* other, float share) const {
+  int first = 0;
+  for (const FeatureGroup* group : groups_) {
+    for (int at = first; group == &kTextureGroup && at < first + group->dimension; ++at)
+      features[at] += share * (other[at] - features[at]);
+    first += group->dimension;
+  }
+}
+
 }  // namespace terracut

@@ -62,6 +62,8 @@ class FeatureSet {
   void vary(float* features, bool obstacle, Random& random) const;
   /// Moves the features that describe a node's surroundings a share of the way to another node's.
   void blend_surroundings(float* features, const float* other, float share) const;
+  /// The same for its colours and contrasts.
+  void blend_texture(float* features, const float* other, float share) const;
 
  private:
   std::vector<const FeatureGroup*> groups_;

@@ -7,8 +7,8 @@
 namespace terracut {
 namespace {
 
-/// There are four times as many of these as of the texture's, which must not be drowned.
-constexpr float kGain = 0.4F;
+/// There are far more of these than of the texture's, which must not be drowned.
+constexpr float kGain = 0.6F;
 
 /// What a network that was trained on ImageNet makes of each node's surroundings.
 class Pretrained : public FeatureMap {
@@ -56,7 +56,7 @@ class Pretrained : public FeatureMap {
 
   /// Noise keeps the student from leaning on a few features that happen to tell the near ground apart.
   static void vary(float* features, bool /*obstacle*/, Random& random) {
-    constexpr float kMostNoise = 0.9F;
+    constexpr float kMostNoise = 0.6F;
     for (float* eight = features; eight < features + mobilenet::kOutputChannels; eight += 8) {
       std::uint64_t bits = random.bits();
       for (int channel = 0; channel < 8; ++channel, bits >>= 8U)

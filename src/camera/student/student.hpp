@@ -17,6 +17,8 @@ struct View {
   std::shared_ptr<const Appearance> appearance_from_afar;
   /// For each node, what parallax suggests. Empty if there is none.
   Labels hints;
+  /// Whether the model has stopped learning.
+  bool frozen = false;
 };
 
 /// For each node.
