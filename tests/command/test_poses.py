@@ -66,10 +66,11 @@ def test_a_lidar_teaches(tmp_path):
     np.savetxt(tmp_path / "sweeps" / "0.xyz", rays[reach < 25] * reach[reach < 25, None], "%.3f")
     run = ("run", tmp_path, "--lidar", "sweeps", "--out", tmp_path, "--intrinsics", "200,200,160,120")
     assert "--lidar-pose" in refusal(*run)
-    result = terracut(*run, "--lidar-pose", "0,0,0,0.5,-0.5,0.5,0.5", "--write", "mask,map")
+    result = terracut(*run, "--lidar-pose", "0,0,0,0.5,-0.5,0.5,0.5", "--write", "mask,teacher,map")
     assert result["camera_height_m"] == pytest.approx(1, abs=0.03)
     mask = pixels(tmp_path / "mask" / "0.png")
     assert np.mean(mask[wall] == 2) > 0.97
+    assert np.mean(pixels(tmp_path / "teacher" / "0.png")[wall & (rows > 146)] == 2) > 0.8
     assert np.mean(mask[~wall & (rows > 135)] == 1) > 0.9
     assert shade_at(tmp_path / "map" / "0.yaml", 5, -1) == FREE
     assert min(shade_at(tmp_path / "map" / "0.yaml", x, 2) for x in (5.93, 5.98, 6.03)) == 0

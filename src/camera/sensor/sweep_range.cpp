@@ -18,6 +18,8 @@ constexpr double kGentleSlope = 0.03;
 constexpr float kSameObstacle = 0.15F;
 /// The sweep's filter takes kerbs and grass for ground. Above this they may as well be a wheel, and teach nothing.
 constexpr float kHighestGroundM = 0.04F;
+/// Above this they are nearly always low plants.
+constexpr float kLowestObstacleM = 0.07F;
 
 /// The filter needs z up, and a lidar may be mounted in any way. The camera is upright, so its axes serve.
 std::vector<TerrainPoint> upright_points(const Sweep& sweep) {
@@ -53,6 +55,22 @@ void fill_between_beams(int x, int widest_gap, const cv::Mat1f& heights, RangeIm
   }
 }
 
+/// An obstacle whose lowest echo is within one beam of the ground is taken to stand on it. Otherwise its wheels or its
+/// lowest leaves would be left to appearance, with ground taught right below them.
+void extend_to_feet(int x, int widest_gap, const cv::Mat1f& above_ground, RangeImage& range) {
+  for (int y = range.disparity.rows - 2; y >= 0; --y) {
+    const float disparity = range.disparity(y, x);
+    if (range.known(y, x) != kObstacle || !(above_ground(y, x) > 0)) continue;
+    const double rows_to_foot = above_ground(y, x) * range.rig.fy / range.depth_at(disparity);
+    if (rows_to_foot > widest_gap) continue;
+    const int foot = std::min(y + static_cast<int>(rows_to_foot), range.disparity.rows - 1);
+    for (int below = y + 1; below <= foot && range.disparity(below, x) == 0; ++below) {
+      range.disparity(below, x) = disparity;
+      range.known(below, x) = kObstacle;
+    }
+  }
+}
+
 }  // namespace
 
 void draw_sweep(const Sweep& sweep, RangeImage& range) {
@@ -63,13 +81,14 @@ void draw_sweep(const Sweep& sweep, RangeImage& range) {
   const std::vector<TerrainPoint> upright = upright_points(sweep);
   const SweepGround found = find_sweep_ground(upright);
   cv::Mat1f heights(rig.size);
+  cv::Mat1f above_ground = cv::Mat1f::zeros(rig.size);
   const cv::Affine3f camera_from_lidar = sweep.camera_from_lidar;
   const int half_width = cvCeil(rig.fx * kPointWidthRadians / 2);
   for (std::size_t index = 0; index < sweep.points.size(); ++index) {
     const cv::Vec3f point = camera_from_lidar * sweep.points[index];
     const cv::Point2d pixel(rig.fx * point[0] / point[2] + rig.cx, rig.fy * point[1] / point[2] + rig.cy);
     if (!(point[2] > 0.05F) || !cv::Rect2d(0, 0, rig.size.width - 1, rig.size.height - 1).contains(pixel)) continue;
-    const bool ground = found.ground[index] != 0;
+    const bool ground = found.ground[index] != 0 && found.height_m[index] < kLowestObstacleM;
     const MaskCode code = !ground ? kObstacle : found.height_m[index] < kHighestGroundM ? kGround : kUnknown;
     const auto disparity = static_cast<float>(range.depth_at(point[2]));
     const int y = cvRound(pixel.y);
@@ -78,10 +97,15 @@ void draw_sweep(const Sweep& sweep, RangeImage& range) {
       if (disparity <= range.disparity(y, x)) continue;
       range.disparity(y, x) = disparity;
       heights(y, x) = upright[index].z;
+      above_ground(y, x) = found.height_m[index];
       range.known(y, x) = code;
     }
   }
-  for (int x = 0; x < rig.size.width; ++x) fill_between_beams(x, cvCeil(rig.fy * kWidestGapRadians), heights, range);
+  const int widest_gap = cvCeil(rig.fy * kWidestGapRadians);
+  for (int x = 0; x < rig.size.width; ++x) {
+    fill_between_beams(x, widest_gap, heights, range);
+    extend_to_feet(x, widest_gap, above_ground, range);
+  }
 
   // The lidar sees round an obstacle's edge from elsewhere and a moment apart, so ground beside one may be hidden.
   constexpr double kParallaxRadians = 0.012;
