@@ -57,9 +57,12 @@ void FarView::infer_ground(int row, float level_m) {
   // Nearer to the horizon than these rows and foot doubts, a misplaced foot is off by a third of its range or more.
   constexpr float kHorizonDoubtRows = 6;
   constexpr float kLeastFootDoubts = 1.8F;
+  // With no parallax to check it, the mask's ground may climb this many rows more up a wall of the ground's own colour.
+  constexpr float kUncheckedRows = 7;
+  const float doubt_rows = kHorizonDoubtRows + (fan_.triangulated.empty() ? kUncheckedRows : 0);
   // Ground stops at this share of the way to what parallax has placed, which allows for the noise in that.
   constexpr float kShortOfParallax = 0.95F;
-  if (rows_below_horizon(row) <= kHorizonDoubtRows + kLeastFootDoubts * static_cast<float>(fan_.foot_doubt_rows) ||
+  if (rows_below_horizon(row) <= doubt_rows + kLeastFootDoubts * static_cast<float>(fan_.foot_doubt_rows) ||
       !looks_clear_beyond(row))
     return;
   const std::optional<TerrainPoint> end = strip_.on_level(level_m, static_cast<float>(row) - 0.5F);
