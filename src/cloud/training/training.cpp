@@ -25,7 +25,13 @@ struct Recipe {
   Schedule joint_schedule;
 };
 
-Recipe recipe_for(const TrainingOptions& options) {
+/// The slack is a mean, so without this a few patches would be fitted as closely as a whole survey.
+double slack_penalty_for(std::size_t labelled_points) {
+  constexpr double kPointsPerUnit = 400;
+  return std::clamp(static_cast<double>(labelled_points) / kPointsPerUnit, 50.0, 2e3);
+}
+
+Recipe recipe_for(const TrainingOptions& options, std::size_t labelled_points) {
   Recipe recipe;
   if (options.preset == Preset::kDefault) {
     recipe = {.hidden = {64, 64},
@@ -35,7 +41,7 @@ Recipe recipe_for(const TrainingOptions& options) {
               .nodes = 300'000,  // With half as many, rare classes suffer. With twice, nothing gains.
               .patch_nodes = 100'000,
               .noise = 0.45F,
-              .node_step = {.slack_penalty = 2e3, .node_rate = 0.004F},
+              .node_step = {.slack_penalty = slack_penalty_for(labelled_points), .node_rate = 0.004F},
               .node_schedule = {.steps = 3000, .examples_per_step = 512},
               .joint_step = {.slack_penalty = 2e3, .node_rate = 0.0002F, .edge_rate = 0.06F},
               .joint_schedule = {.steps = 30, .examples_per_step = 6}};
@@ -63,7 +69,10 @@ class Trainer {
  public:
   /// Completes the model's features, and gives it an untrained network.
   Trainer(std::span<const Source> sources, const TrainingOptions& options, const Progress& progress, CloudModel& model)
-      : recipe_(recipe_for(options)), solver_(options.solver), progress_(progress) {
+      : recipe_(
+            recipe_for(options, std::ranges::fold_left(count_classes(sources, model), std::size_t{0}, std::plus()))),
+        solver_(options.solver),
+        progress_(progress) {
     const int classes = static_cast<int>(model.codes.size());
     recipe_.joint_step.costs = balancing_costs(count_classes(sources, model), recipe_.balance);
     if (options.preset != Preset::kDefault) {
