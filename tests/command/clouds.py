@@ -3,6 +3,12 @@ import numpy as np
 from laspy.vlrs.vlrlist import VLRList
 from support import terracut
 
+FOOT = 0.3048
+
+
+def rows_of(points, separator=","):
+    return [separator.join(f"{value:.3f}" for value in row) for row in zip(*points.values(), strict=True)]
+
 
 def classify(scans, source, out, *options, status=0):
     return terracut("classify", source, "--model", scans / "town.model", "--out", out, *options, status=status)

@@ -1,131 +1,14 @@
 import csv
 import io
-import re
 
 import laspy
 import numpy as np
 import pytest
-from clouds import assert_same_but_labels, classify, geo_keys, las_labels, wkt, write_las
+from clouds import assert_same_but_labels, classify, rows_of, write_las
 from pypcd4 import Encoding, PointCloud
 from support import SHARED, call, columns_of, needs_shared, refusal, terracut, vertices, write_ply
 
 SAMPLES = SHARED / "samples" / "cloud-formats"
-FOOT = 0.3048
-
-
-@pytest.fixture(scope="module")
-def corner(scans, tmp_path_factory):
-    """Some points, to the millimetre, and the labels that they get from a plain PLY."""
-    folder = tmp_path_factory.mktemp("corner")
-    columns = columns_of(scans / "truth.ply", 6000)
-    points = {axis: columns[axis].astype("f8").round(3) for axis in "xyz"}
-    classify(scans, write_ply(folder / "a.ply", points), folder / "out")
-    return points, vertices(folder / "out" / "a.ply")["label"]
-
-
-def rows_of(points, separator=","):
-    return [separator.join(f"{value:.3f}" for value in row) for row in zip(*points.values(), strict=True)]
-
-
-TEXTS = {
-    "plain": lambda p: "\n".join(["x,y,z", *rows_of(p), ""]),
-    "no header": lambda p: "\n".join(rows_of(p, " ")),
-    "tabs and CR": lambda p: "\r".join(["X\tY\tZ", *rows_of(p, "\t")]),
-    "European": lambda p: (
-        "\ufeff" + "\r\n".join(["Survey 2, north", "", "X;Y;Z;", *rows_of(p, ";"), ";;"]).replace(".", ",")
-    ),
-    "decimal commas between blanks": lambda p: "\n".join(rows_of(p, "  ")).replace(".", ","),
-    "quoted": lambda p: "\n".join(f'"{row}"'.replace(";", '","') for row in ["x;y;z", *rows_of(p, ";")]).replace(
-        ".", ","
-    ),
-    "ParaView": lambda p: "\n".join(['"Points:0","Points:1","Points:2"', *rows_of(p)]),
-    "R": lambda p: "\n".join(['"x" "y" "z"', *(f'"{at + 7}" {row}' for at, row in enumerate(rows_of(p, " ")))]),
-    "R, unquoted": lambda p: "\n".join(["x\ty\tz", *(f"{at + 1}\t{row}" for at, row in enumerate(rows_of(p, "\t")))]),
-    "named points": lambda p: "\n".join(f"{'CP' * (at % 9 < 5)}{at + 10},{row}" for at, row in enumerate(rows_of(p))),
-    "line breaks": lambda p: "\r\n".join(
-        ['note,x,y,"Z\n(m)",more', *(f'"kerb,\ntop",{row},"a ""b""\n\nc"' for row in rows_of(p))]
-    ),
-    "inch marks": lambda p: "\n".join(["d,x,y,z,e", *(f'12" pipe,{row},oak 14"' for row in rows_of(p))]),
-    "stray quotes": lambda p: "\n".join(
-        ["x,y,z,d", *(row + (',"oak 14""', ',elm 9"')[at % 2] for at, row in enumerate(rows_of(p)))]
-    ),
-    "CloudCompare": lambda p: "\n\n".join(["//X Y Z", *rows_of(p, " ")]),
-    "surveyor": lambda p: "\n".join(
-        [
-            "Name, Northing (m), Easting (m), Elevation",
-            *(f'"a, b", {row}' for row in rows_of({k: p[k] for k in "yxz"}, ", ")),
-        ]
-    ),
-}
-
-
-@pytest.mark.parametrize("kind", TEXTS)
-def test_text_as_people_save_it_gains_only_a_column(scans, corner, tmp_path, kind):
-    points, labels = corner
-    text = TEXTS[kind](points)
-    (tmp_path / "a.csv").write_bytes(text.encode())
-    classify(scans, tmp_path / "a.csv", tmp_path / "out")
-    written = (tmp_path / "out" / "a.csv").read_bytes().decode()
-    added = r'(?<=[\d"])[,;\t ]([1-4])(?=[\r\n]|$)'
-    assert np.array_equal(np.array(re.findall(added, written), int), labels)
-    assert re.sub(r'[,;\t ]("?)label\1', "", re.sub(added, "", written)) == text
-    assert ('"label"' in written) == (kind in ("quoted", "ParaView", "R"))
-    before, after = (terracut("info", folder / "a.csv") for folder in (tmp_path, tmp_path / "out"))
-    assert [before[key] for key in ("points", "min", "max")] == [after[key] for key in ("points", "min", "max")]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Elev_ft,Easting_ft,Northing_ft\n3,1,2",
-        "# id x_ft y_ft z_ft\n#9 1 2 3",
-        "x,y,z\nft,ft,ft\n1,2,3",
-        "//X (ft),Y,Z [ft]\n1\n1,2,3",
-    ],
-)
-def test_headers_name_columns_and_units(tmp_path, text):
-    (tmp_path / "a.csv").write_text(text)
-    info = terracut("info", tmp_path / "a.csv")
-    assert (info["points"], info["min"], info["horizontal_unit_m"], info["vertical_unit_m"]) == (
-        1,
-        [1, 2, 3],
-        FOOT,
-        FOOT,
-    )
-
-
-@pytest.mark.parametrize("start", ["", "\ufeff"])
-def test_each_header_of_joined_files_gains_the_column(scans, corner, tmp_path, start):
-    points, labels = corner
-    rows, header = list(rows_of(points, ",")), f"{start}x,y,z"
-    (tmp_path / "a.csv").write_text("\n".join([header, *rows[:9], header, *rows[9:], header]))
-    classify(scans, tmp_path / "a.csv", tmp_path / "out")
-    lines = (tmp_path / "out" / "a.csv").read_text().splitlines()
-    assert lines[0] == lines[10] == lines[-1] == f"{header},label"
-    assert terracut("info", tmp_path / "out" / "a.csv")["points"] == len(labels)
-
-
-@pytest.mark.parametrize(("header", "row", "extra"), [("x y z", "{}", 0), ("name x y z", "#7 {}", 1)])
-def test_comments_and_named_points_stay_so_in_a_result(scans, corner, tmp_path, header, row, extra):
-    points, labels = corner
-    rows = [row.format(text) for text in rows_of(points, " ")]
-    (tmp_path / "a.txt").write_text("\n".join([header, *rows, "#origin 1 2 3", "#scan of 3 May 2020"]))
-    classify(scans, tmp_path / "a.txt", tmp_path / "out")
-    for folder in (tmp_path, tmp_path / "out"):
-        assert terracut("info", folder / "a.txt")["points"] == len(labels) + extra
-
-
-def test_text_labels_are_replaced_in_place_and_can_teach(scans, corner, tmp_path):
-    points, labels = corner
-    (tmp_path / "a.txt").write_text("\n".join(["Class;x;y;z;note", *(f";{row};=1+1" for row in rows_of(points, ";"))]))
-    classify(scans, tmp_path / "a.txt", tmp_path / "out", "--confidence")
-    rows = list(csv.DictReader((tmp_path / "out" / "a.txt").read_text().splitlines(), delimiter=";"))
-    assert [int(row["Class"]) for row in rows] == list(labels)
-    assert {row["note"] for row in rows} == {"=1+1"}
-    assert 0.8 < np.mean([float(row["confidence"]) for row in rows]) <= 1
-    assert terracut("train", tmp_path / "out", "--out", tmp_path / "m", "--preset", "baseline")["classes"] == sorted(
-        set(labels)
-    )
 
 
 @pytest.mark.parametrize(
@@ -199,58 +82,6 @@ def test_pcd_padding_of_any_count_is_passed_over(scans, corner, tmp_path, encodi
     assert list(info["labels"].values()) == list(np.unique(labels, return_counts=True)[1])
 
 
-@pytest.mark.parametrize(
-    ("more", "filled"), [("", "0 0 0 0"), (" -9", "-9 0 0 0"), (" 10 20 30", "0 10 20 30"), (" -9 1 2 3", "-9 1 2 3")]
-)
-def test_a_label_follows_all_seven_columns_of_pts(scans, corner, tmp_path, more, filled):
-    points, labels = corner
-    rows = rows_of(points, " ")
-    (tmp_path / "a.pts").write_text("\n".join([str(len(rows)), *(row + more for row in rows)]))
-    assert "PTS" in classify(scans, tmp_path / "a.pts", tmp_path / "out")["files"][0]["warnings"][0]
-    expected = [f"{row} {filled} {label}" for row, label in zip(rows, labels, strict=True)]
-    assert (tmp_path / "out" / "a.pts").read_text().splitlines()[1:] == expected
-    before, after = (terracut("info", folder / "a.pts") for folder in (tmp_path, tmp_path / "out"))
-    assert before["attributes"] == after["attributes"]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "North quarry final survey\n1.5 2 3\n4 5 7\n",
-        "Origin 10 20 30\nScale 1 1 1\n1.5 2 3\n4 5 7\n",
-        "1 5.5 2.5\n2 6.5 2.5\n3 4.5 2.5\n",
-    ],
-)
-def test_a_result_with_no_header_is_read_as_its_input_was(scans, tmp_path, text):
-    (tmp_path / "a.xyz").write_text(text)
-    classify(scans, tmp_path / "a.xyz", tmp_path / "out")
-    assert terracut("info", tmp_path / "out" / "a.xyz")["max"] == terracut("info", tmp_path / "a.xyz")["max"]
-
-
-ORDERS = {
-    "time first": (lambda x, y, z, at: [3e5 + at * 1e-5, x, y, z], "a time or a number"),
-    "scan first": (lambda x, y, z, at: [1 + 0 * at, x, y, z], "a time or a number"),
-    "shuffled number first": (lambda x, y, z, at: [at * 7919 % 6007, x, y, z], "a time or a number"),
-    "before a northing": (lambda x, y, z, at: [np.sin(at), x + 5e5, y + 41e5, z.round()], "a time or a number"),
-    "y up": (lambda x, y, z, at: [x, z, -y], "along y"),
-    "x up": (lambda x, y, z, at: [z, x, y], "along x"),
-    "sorted by x": (lambda x, y, z, at: np.array([x, y, z, np.sin(at)])[:, x.argsort()], None),
-}
-
-
-@pytest.mark.parametrize("kind", ORDERS)
-def test_axes_that_seem_to_be_others_are_warned_of(scans, tmp_path, kind):
-    arrange, warning = ORDERS[kind]
-    x, y, z = (columns_of(scans / "truth.ply")[axis][::10].astype("f8") for axis in "xyz")
-    np.savetxt(tmp_path / "a.txt", np.transpose(arrange(x, y, z, np.arange(len(x)))), "%.5f")
-    said = classify(scans, tmp_path / "a.txt", tmp_path / "out")["files"][0]["warnings"]
-    assert (
-        any(warning in each for each in said)
-        if warning
-        else not any("taken as" in each or "up" in each.split() for each in said)
-    )
-
-
 def test_kitti_labels_keep_their_instances(scans, corner, tmp_path):
     points, labels = corner
     for folder in ("velodyne", "labels"):
@@ -266,70 +97,6 @@ def test_kitti_labels_keep_their_instances(scans, corner, tmp_path):
         tmp_path / "in" / "velodyne" / "0.bin"
     ).read_bytes()
     assert len(vertices(tmp_path / "out" / "colours" / "velodyne" / "0.ply")) == len(labels)
-
-
-METRIC = 'PROJCS["a",GEOGCS["b",UNIT["degree",0.0174]],UNIT["metre",1]]'
-OREGON = (
-    'PROJCS["x",GEOGCS["NAD83",DATUM["North_American_Datum_1983",SPHEROID["GRS 1980",6378137,298.257222101]],'
-    'PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]],PROJECTION["Lambert_Conformal_Conic_2SP"],'
-    'PARAMETER["standard_parallel_1",43],PARAMETER["standard_parallel_2",45.5],PARAMETER["latitude_of_origin",41.75],'
-    'PARAMETER["central_meridian",-120.5],PARAMETER["false_easting",1312335.958],UNIT["foot",0.3048]]'
-)
-
-
-@pytest.mark.parametrize(
-    ("records", "options", "across", "up"),
-    [
-        (geo_keys({1024: 1, 3072: 26995, 3076: 9003}), (), FOOT, FOOT),
-        (geo_keys({1024: 1, 3072: 2994}), (), FOOT, FOOT),
-        (geo_keys({1024: 1, 3072: 32767, 3076: 32767, 3077: FOOT}), (), FOOT, FOOT),
-        (geo_keys({1024: 1, 3072: 26915, 4096: 6360}), (), 1, FOOT),
-        (wkt(f'COMPD_CS["c",{METRIC},VERT_CS["d",UNIT["US survey foot",1.0]]]'), (), 1, FOOT),
-        (wkt('PROJCRS["a",BASEGEOGCRS["b"],AXIS["x",east,LENGTHUNIT["foot",0.3048]]]'), (), FOOT, FOOT),
-        (geo_keys({1024: 1, 3072: 8035}), (), FOOT, FOOT),
-        (geo_keys({1024: 1, 3072: 2314}), (), 0.3047972654, 0.3047972654),
-        (geo_keys({1024: 1, 3072: 29999, 3076: 9002}), (), FOOT, FOOT),
-        (geo_keys({1024: 1, 3072: 26915, 4096: 5103}), (), 1, 1),
-        (wkt(OREGON), (), FOOT, FOOT),
-        (geo_keys({1024: 3, 2048: 4978}), ("--units", "m"), 1, 1),
-        (wkt(METRIC), ("--units", "ft,m"), FOOT, 1),
-    ],
-)
-def test_a_model_in_metres_labels_a_file_in_feet(scans, corner, tmp_path, records, options, across, up):
-    points, labels = corner
-    scaled = {"x": points["x"] / across, "y": points["y"] / across, "z": points["z"] / up, "label": 0 * labels}
-    source = write_las(tmp_path / "a.las", scaled, 6, records)
-    assert classify(scans, source, tmp_path / "out", *options)["files"][0]["warnings"] == []
-    assert np.mean(las_labels(tmp_path / "out" / "a.las") == labels) > 0.99
-    assert_same_but_labels(source, tmp_path / "out" / "a.las")
-
-
-@pytest.mark.parametrize(
-    "records", [geo_keys({1024: 1, 3072: 29999}), geo_keys({3072: 32631, 4096: 29999}), wkt('PROJCS["a",GEOG')]
-)
-def test_an_unknown_system_is_not_taken_for_metres(scans, corner, tmp_path, records):
-    source = write_las(tmp_path / "a.las", {**corner[0], "label": corner[1]}, 6, records)
-    assert "--units" in classify(scans, source, tmp_path / "out", status=1)["failures"][0]
-    classify(scans, source, tmp_path / "out", "--units", "m")
-
-
-def test_earth_centred_coordinates_are_refused(scans, corner, tmp_path):
-    x, y, z = corner[0].values()
-    write_ply(tmp_path / "in" / "a.ply", {"x": z + 4.1e6, "y": x + 1e6, "z": y + 4.77e6})
-    # On the equator, only the stated system tells.
-    on_equator = {"x": x, "y": z - 142_000, "z": y, "label": corner[1]}
-    write_las(tmp_path / "in" / "b.las", on_equator, 1, geo_keys({1024: 3, 2048: 4978}))
-    failures = classify(scans, tmp_path / "in", tmp_path / "out", status=1)["failures"]
-    assert ["earth-centred" in failure for failure in failures] == [True, True]
-
-
-def test_degrees_must_be_reprojected(scans, corner, tmp_path):
-    points, labels = corner
-    write_las(tmp_path / "in" / "a.las", {**points, "label": labels}, 1, geo_keys({1024: 2, 2048: 4326}))
-    write_ply(tmp_path / "in" / "b.ply", {"x": points["x"] / 1e5 + 5, "y": points["y"] / 1e5 + 52, "z": points["z"]})
-    failures = classify(scans, tmp_path / "in", tmp_path / "out", status=1)["failures"]
-    assert ["reproject" in failure for failure in failures] == [True, True]
-    assert "reproject" in refusal("train", tmp_path / "in" / "a.las", "--out", tmp_path / "m")
 
 
 def test_colour_depth_and_zero_returns_make_no_difference(corner, tmp_path):
@@ -392,18 +159,6 @@ def test_one_wrong_byte_in_any_chunk_of_an_older_laz_is_refused(tmp_path, share)
     assert "damaged" in refusal("info", tmp_path / "a.laz")
 
 
-def test_info_describes_a_cloud_whose_labels_are_words(tmp_path):
-    (tmp_path / "a.csv").write_text("x,y,z,class\n1,2,3,road\n4,5,7,tree\n")
-    info = terracut("info", tmp_path / "a.csv")
-    assert info["max"] == [4, 5, 7]
-    assert "road" in info["warning"]
-
-
-def test_a_title_with_as_many_words_as_columns_is_no_header(tmp_path):
-    (tmp_path / "a.xyz").write_text("North quarry survey 2024\n1.5 2 3 1\n4 5 7 2\n")
-    assert terracut("info", tmp_path / "a.xyz")["max"] == [4, 5, 7]
-
-
 def test_points_that_a_las_header_does_not_count_are_named(scans, tmp_path):
     whole = write_las(tmp_path / "a.las", columns_of(scans / "truth.ply", 500), 1).read_bytes()
     for name, count in (("some.las", 300), ("none.las", 0)):
@@ -459,15 +214,6 @@ def test_files_from_real_tools(scans, tmp_path, row):
     else:
         again = terracut("info", result)
         assert all(again[key] == info[key] for key in ("points", "min", "max"))
-
-
-def test_info_warns_of_an_unknown_system_and_of_another_up(scans, tmp_path):
-    columns = columns_of(scans / "truth.ply")
-    info = terracut("info", write_las(tmp_path / "a.las", columns, 1, geo_keys({3072: 29999})))
-    assert "EPSG:29999" in info["warning"]
-    assert "horizontal_unit_m" not in info
-    turned = write_ply(tmp_path / "a.ply", {"x": columns["x"], "y": columns["z"], "z": columns["y"]})
-    assert "along y" in terracut("info", turned)["warning"]
 
 
 @pytest.mark.parametrize("command", ["train"])

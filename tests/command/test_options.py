@@ -32,7 +32,7 @@ def test_a_hint_names_no_option_that_was_given(recording, tmp_path):
 
 def test_a_file_of_options_equals_them_and_yields_to_the_command_line(recording, tmp_path):
     source, config = copy_frames(recording, tmp_path / "in", [0]), tmp_path / "robot.yaml"
-    config.write_text("\ufeff# Ours\r\nMax_Range: 9\r\nwrite: [teacher]\r\nstep: 0.5\r\n")
+    config.write_text("\ufeff# Ours\r\nMax_Range: 9\r\nwrite: [teacher]\rstep: 0.5\r\n")
     terracut("run", source, "--out", tmp_path / "a", "--config", config, "--step", 0.03)
     terracut("run", source, "--out", tmp_path / "b", "--max-range", 9, "--write", "teacher")
     assert contents(tmp_path / "a" / "teacher") == contents(tmp_path / "b" / "teacher")

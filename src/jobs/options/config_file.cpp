@@ -1,5 +1,6 @@
 #include <yaml-cpp/yaml.h>
 
+#include <regex>
 #include <set>
 
 #include "terracut/jobs/option.hpp"
@@ -21,7 +22,7 @@ void start_from(const Path& folder, std::vector<std::string>& paths) {
 }
 
 void apply_text(const std::string& text, const Path& folder, Options& options) {
-  const YAML::Node settings = YAML::Load(text);
+  const YAML::Node settings = YAML::Load(std::regex_replace(text, std::regex("\r\n?"), "\n"));
   if (!settings.IsMap() && !settings.IsNull()) throw InputError("it must hold lines such as 'camera-height: 0.4'");
   std::set<const Option*> seen;
   for (const auto& setting : settings) {
