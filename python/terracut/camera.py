@@ -77,7 +77,7 @@ class Segmenter:
         upside_down: bool = False,
         body_mask: PathLike | NDArray[Any] | None = None,
         map_resolution: float | None = None,
-        map_confidence: float = 0.55,
+        map_confidence: float = 0.7,
         slack_penalty: float | None = None,
         threads: int = 0,
         config: PathLike | None = None,

@@ -9,7 +9,7 @@ struct MapOptions {
   /// The side of a cell. By default it is 5 cm, or 10 cm for a camera over 1.2 m high.
   std::optional<double> resolution_m;
   /// What only appearance says goes on the map if its confidence, from 0 to 1, is at least this.
-  double least_confidence = 0.55;
+  double least_confidence = 0.7;
 
   void validate() const;
 };

@@ -100,7 +100,7 @@ std::vector<float> mean_of_ground(const Features& nodes, const Labels& truth) {
 /// The chance that each label is right, from the leads around it.
 std::vector<float> chances_of(const Labels& labels, const std::vector<float>& leads, cv::Size grid) {
   // Log odds for a lead of 1, and for being the label that the cut chose. Both were chosen on real drives and gardens.
-  constexpr float kOddsPerLead = 1.1F;
+  constexpr float kOddsPerLead = 1.3F;
   constexpr float kOddsOfTheCut = 0.5F;
   cv::Mat1f around;
   cv::min(cv::max(cv::Mat1f(leads).reshape(1, grid.height), -kSurestLead), kSurestLead, around);
