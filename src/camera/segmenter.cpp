@@ -126,12 +126,28 @@ Mounting mounting_of(const Observation& observation, Mounting stated) {
   return stated;
 }
 
+/// The highest row in which range shows much of the plane, or the last.
+int first_row_of_ground(const cv::Mat1f& disparity, const GroundPlane& plane) {
+  constexpr int kEvery = 4;
+  constexpr int kOneIn = 16;
+  constexpr double kOnPlaneShare = 0.1;
+  for (int y = 0; y < disparity.rows; ++y) {
+    int on_plane = 0;
+    for (int x = 0; x < disparity.cols; x += kEvery)
+      on_plane += std::abs(disparity(y, x) - plane.at(x, y)) < kOnPlaneShare * disparity(y, x);
+    if (on_plane * kEvery * kOneIn >= disparity.cols) return y;
+  }
+  return disparity.rows - 1;
+}
+
 /// The rows of nodes that need features at full size. They start a little above the horizon, where distant obstacles
 /// are learned, and end where the ground is so near that half the size will do. They go by the frame alone, so that
 /// frames can be observed in any order.
 cv::Range distant_rows(const Observation& observation, const Mounting& stated) {
   constexpr double kAboveHorizonRadians = 0.07;
   constexpr double kBelowHorizonRadians = 0.17;
+  // They take in this much of the measured ground, or a sensor of short range would teach none at full size.
+  constexpr double kMeasuredRadians = 0.05;
   // Each size of image needs a network of its own, so the rows move in steps.
   constexpr int kRowStep = 4;
   const RangeImage& range = observation.range;
@@ -148,7 +164,8 @@ cv::Range distant_rows(const Observation& observation, const Mounting& stated) {
     return static_cast<int>(std::clamp(fine_y / 2, 0.0, 1.0 * most)) / kRowStep * kRowStep;
   };
   const int start = step_at(highest - kAboveHorizonRadians * range.rig.fy, rows / 2);
-  const int end = step_at(lowest + kBelowHorizonRadians * range.rig.fy, rows) + kRowStep;
+  const double taught = first_row_of_ground(range.disparity, plane) + kMeasuredRadians * range.rig.fy;
+  const int end = step_at(std::max(lowest + kBelowHorizonRadians * range.rig.fy, taught), rows) + kRowStep;
   return {start, std::min(std::max(end, start + 4 * kRowStep), rows)};
 }
 

@@ -130,7 +130,10 @@ def test_several_records_of_extra_bytes_become_one(scans: Path, tmp_path: Path, 
     result = laspy.read(tmp_path / "out" / "a.las")
     assert list(result.point_format.extra_dimension_names) == ["Deviation", "Echo", "confidence"]
     assert (set(result.Deviation), set(result.Echo)) == ({257}, {9})
-    assert 0.5 < np.mean(result.confidence) <= 1
+    plain = write_extra_bytes(tmp_path / "plain.las", [], np.zeros((3000, 0)))
+    classify(scans, plain, tmp_path / "out", "--confidence")
+    assert np.array_equal(result.confidence, laspy.read(tmp_path / "out" / "plain.las").confidence)
+    assert 0 < np.min(result.confidence) < np.max(result.confidence) <= 1
 
 
 def test_no_data_in_extra_bytes_is_no_label(scans: Path, tmp_path: Path) -> None:
