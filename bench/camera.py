@@ -11,7 +11,7 @@ from PIL import Image
 
 DRIVES = DATA / "drives"
 TRUTH = DATA / "drives-truth"
-UNTUNED = ("04", "08", "09", "right")
+OTHERS = ("04", "08", "09", "right")
 NEAR_RANGE = ("--max-range", "15")
 FAR_GROUND = 3
 SURE = 0.95 * 255
@@ -81,7 +81,7 @@ def far(work: Path) -> None:
                 "mask,confidence,map",
                 *options_for(run, recording),
             )
-        for title, names in ((run, ()), ("the same, on scenes not tuned on", UNTUNED)):
+        for title, names in ((run, ()), ("the same, on 04, 08 and 09, or on right", OTHERS)):
             found = score_drives(out, names, "drives", DATA / f"{name}-truth")
             figures = [
                 found[key] for key in ("near", "far", "near_false_ground", "far_false_ground", "ahead_false_ground")
