@@ -3,6 +3,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "student/scaled_view.hpp"
+#include "student/unseen_places.hpp"
 #include "terracut/base/error.hpp"
 #include "terracut/camera/features/colour_bins.hpp"
 
@@ -83,20 +84,6 @@ View with_hints_as_truth(View view) {
   return view;
 }
 
-std::vector<int> rows_labelled(const Labels& truth, Label label) {
-  std::vector<int> rows;
-  for (int row = 0; row < std::ssize(truth); ++row) {
-    if (truth[row] == label) rows.push_back(row);
-  }
-  return rows;
-}
-
-/// Empty if there is none.
-std::vector<float> mean_of_ground(const Features& nodes, const Labels& truth) {
-  const std::vector<int> ground = rows_labelled(truth, kGroundLabel);
-  return ground.empty() ? std::vector<float>() : Standardiser::fit(nodes.select(ground)).mean;
-}
-
 /// The chance that each label is right, from the leads around it.
 std::vector<float> chances_of(const Labels& labels, const std::vector<float>& leads, cv::Size grid) {
   // Log odds for a lead of 1, and for being the label that the cut chose. Both were chosen on real drives and gardens.
@@ -138,8 +125,8 @@ class GroundStudent : public Student {
     const ScaledView whole(view, *view.ground, kAsSeen);
     const cv::Rect area = whole.below_the_sky();
     const bool shifts = view.frozen && features_.is_pretrained();
-    std::vector<float> leads =
-        leads_of(whole, area, shifts ? shift_to_known_ground(whole, random) : std::vector<float>());
+    std::vector<float> leads = leads_of(
+        whole, area, shifts ? shift_to_known_ground(features_, memory_.replay, whole, random) : std::vector<float>());
     if (!view.hints.empty()) weigh_in_parallax(std::span(view.hints).last(leads.size()), leads);
     const std::shared_ptr<const Graph> grid = Graph::grid(area.width, area.height);
     Potentials potentials{2, std::vector<float>(2 * leads.size())};
@@ -246,66 +233,14 @@ class GroundStudent : public Student {
     fresh.draw(kFreshPerStep, random, nodes, truth);
     memory_.replay.draw(kRememberedPerStep, random, nodes, truth);
     if (features_.is_pretrained()) {
-      disguise_obstacles(nodes, truth, random);
-      add_strangers(nodes, truth, random);
+      disguise_obstacles(features_, nodes, truth, random);
+      add_strangers(features_, nodes, truth, random);
     }
     for (std::size_t row = 0; row < truth.size(); ++row)
       features_.vary(nodes.row(row), truth[row] == kObstacleLabel, random);
     const Example example = Example::independent(std::move(nodes), std::move(truth));
     return learner_.step(std::array{&example},
                          {.slack_penalty = slack_penalty_, .node_rate = kNodeRate, .edge_rate = 0});
-  }
-
-  /// A near obstacle fills its own surroundings, but a distant one is small, and has ground all around its foot. And a
-  /// grey car has the colours of a road, so obstacles borrow those too.
-  void disguise_obstacles(Features& nodes, const Labels& truth, Random& random) const {
-    for (std::size_t row = 0; row < truth.size(); ++row) {
-      if (truth[row] != kObstacleLabel) continue;
-      const std::size_t other = random.below(truth.size());
-      if (truth[other] != kGroundLabel) continue;
-      features_.blend_surroundings(nodes.row(row), nodes.row(other), random.uniform());
-      features_.blend_texture(nodes.row(row), nodes.row(other), random.uniform());
-    }
-  }
-
-  /// Adds obstacles that lie just outside the spread of the ground's features, so that what is like neither class is
-  /// not taken for ground.
-  void add_strangers(Features& nodes, Labels& truth, Random& random) const {
-    constexpr int kStrangers = 12;
-    // Each lies beyond one ground node by this share of the way from another.
-    constexpr float kNearest = 0.7F;
-    constexpr float kFarthest = 1.5F;
-    const std::vector<int> ground = rows_labelled(truth, kGroundLabel);
-    for (int added = 0; added < kStrangers && !ground.empty(); ++added) {
-      nodes.values.resize(nodes.values.size() + nodes.dimension);
-      float* stranger = nodes.row(truth.size());
-      const float* one = nodes.row(ground[random.below(ground.size())]);
-      const float* other = nodes.row(ground[random.below(ground.size())]);
-      const float beyond = random.uniform(kNearest, kFarthest);
-      for (int at = 0; at < nodes.dimension; ++at) stranger[at] = one[at] + beyond * (one[at] - other[at]);
-      features_.blend_texture(stranger, one, 1);
-      truth.push_back(kObstacleLabel);
-    }
-  }
-
-  /// To a frozen model, all of a new place looks strange. This takes the ground that range shows there back to the
-  /// ground that it remembers. It is empty if either is missing.
-  std::vector<float> shift_to_known_ground(const ScaledView& whole, Random random) const {
-    Example drawn{{.nodes = Features::dense(0, whole.dimension())}};
-    whole.draw_nodes(random, drawn);
-    Features remembered;
-    Labels truth;
-    memory_.replay.draw(drawn.truth.size() / 2, random, remembered, truth);
-    std::vector<float> shift = mean_of_ground(remembered, truth);
-    const std::vector<float> here = mean_of_ground(drawn.scene.nodes, drawn.truth);
-    if (shift.size() != here.size()) return {};
-    std::ranges::transform(shift, here, shift.begin(), std::minus());
-    // Pretrained features also tell what a thing is, and moved all the way they let obstacles pass for ground.
-    constexpr float kPretrainedShare = 0.55F;
-    std::vector<float> partial = shift;
-    for (float& value : partial) value *= kPretrainedShare;
-    features_.blend_texture(partial.data(), shift.data(), 1);
-    return partial;
   }
 
   /// How far ground leads at each node. Taught nodes and the sky are fixed, and their labels then spread along the

@@ -69,12 +69,11 @@ class Trainer {
  public:
   /// Completes the model's features, and gives it an untrained network.
   Trainer(std::span<const Source> sources, const TrainingOptions& options, const Progress& progress, CloudModel& model)
-      : recipe_(
-            recipe_for(options, std::ranges::fold_left(count_classes(sources, model), std::size_t{0}, std::plus()))),
-        solver_(options.solver),
-        progress_(progress) {
+      : solver_(options.solver), progress_(progress) {
+    const std::vector<std::size_t> counts = count_classes(sources, model);
+    recipe_ = recipe_for(options, std::ranges::fold_left(counts, std::size_t{0}, std::plus()));
     const int classes = static_cast<int>(model.codes.size());
-    recipe_.joint_step.costs = balancing_costs(count_classes(sources, model), recipe_.balance);
+    recipe_.joint_step.costs = balancing_costs(counts, recipe_.balance);
     if (options.preset != Preset::kDefault) {
       const Samples images = draw_nodes(sources, model, 20'000, 0, false, options.seed, {});
       model.spin_basis = principal_spin_components(images.examples[0].scene.nodes);

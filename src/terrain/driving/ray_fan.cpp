@@ -208,7 +208,7 @@ class ColumnSurvey {
 
   void mark_step(int at, int row) {
     const TerrainPoint ray = strip_.ray(static_cast<float>(row));
-    const TerrainPoint point = strip_.point(static_cast<float>(row), edges_.depth_of(at, row));
+    const TerrainPoint point = strip_.point(static_cast<float>(row), edges_.depth_of(at, row, last_ground_));
     // The mark covers its ray's whole stretch of ground, so that a kerb that leads away is an unbroken line.
     const float half = std::min(0.5F * fan_.per_row.z / std::min(ray.z, -1e-3F), kPooledShare);
     strip_.add(Sighting::kObstacle, stretched(point, 1 - half), stretched(point, 1 + half), relief_.step_size_m(at),

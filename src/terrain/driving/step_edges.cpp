@@ -9,23 +9,22 @@ void StepEdges::pass_ground(const TerrainPoint& point) {
   // The recent level is a mean over about this many rays of ground, which is more than a matcher's window.
   constexpr float kRecentRays = 16;
   recent_level_m_ += (point.z - recent_level_m_) / kRecentRays;
-  last_ground_x_ = point.x;
 }
 
-float StepEdges::depth_of(int at, int row) const {
+float StepEdges::depth_of(int at, int row, const TerrainPoint& last_ground) const {
   const float measured = 1 / relief_.edge_inverse_depth(at);
-  return fan_.makes_blunders ? unblurred_depth(measured, at, row) : measured;
+  return fan_.makes_blunders ? unblurred_depth(measured, at, row, last_ground) : measured;
 }
 
 /// At a drop, a matcher's window holds only ground that is nearer than the edge, so the edge comes out too near and
 /// too high. Its row on the level of the ground before it is the better guide.
-float StepEdges::unblurred_depth(float measured, int at, int row) const {
+float StepEdges::unblurred_depth(float measured, int at, int row, const TerrainPoint& last_ground) const {
   // The edge stays beyond this share of the column's measured ground, and moves out by at most this factor.
   constexpr float kNearestShare = 0.97F;
   constexpr float kMostShift = 1.15F;
   constexpr int kRaysBeyond = 4;
   const TerrainPoint ray = strip_.ray(static_cast<float>(row));
-  const float depth = std::max(measured, kNearestShare * last_ground_x_ / ray.x);
+  const float depth = std::max(measured, kNearestShare * last_ground.x / ray.x);
   const int beyond = at - kRaysBeyond * fan_.columns;
   const bool drops =
       beyond >= 0 && relief_.has_echo(beyond) && relief_.point(beyond).z < recent_level_m_ - relief_.least_step_m(at);

@@ -21,10 +21,10 @@ class StepEdges {
   void pass_ground(const TerrainPoint& point);
 
   bool is_to_mark(int at, int row) const;
-  float depth_of(int at, int row) const;
+  float depth_of(int at, int row, const TerrainPoint& last_ground) const;
 
  private:
-  float unblurred_depth(float measured, int at, int row) const;
+  float unblurred_depth(float measured, int at, int row, const TerrainPoint& last_ground) const;
   bool is_small_dip(int at, int row) const;
   bool parts_two_levels(int at, float least_apart_m) const;
   bool borders_reach(int at, int row) const;
@@ -36,7 +36,6 @@ class StepEdges {
   int column_;
   const FanColumn& strip_;
   float recent_level_m_ = 0;
-  float last_ground_x_ = 0;
 };
 
 }  // namespace terracut
