@@ -67,13 +67,14 @@ void let_obstacles_stand(cv::Size grid, Potentials& potentials) {
 }
 
 /// Parallax overrules a "ground" that moves like an upright thing.
-void weigh_in_parallax(std::span<const Label> hints, std::vector<float>& leads) {
+void weigh_in_parallax(std::span<const Label> hints, bool pretrained, std::vector<float>& leads) {
   // Enough for all but the surest appearance, since a match also takes in a little of what lies around it.
   constexpr float kVeto = 2.5F;
-  // With that second check, and its lessons on distant obstacles, ground needs less of a lead.
+  // With that second check, and its lessons on distant obstacles, ground needs less of a lead. Texture alone errs most
+  // straight ahead, where parallax is blind, so it saves nothing.
   constexpr float kCautionSaved = 0.3F;
-  for (std::size_t node = 0; node < leads.size(); ++node)
-    leads[node] += hints[node] == kObstacleLabel ? -kVeto : kCautionSaved;
+  const float saved = pretrained ? kCautionSaved : 0;
+  for (std::size_t node = 0; node < leads.size(); ++node) leads[node] += hints[node] == kObstacleLabel ? -kVeto : saved;
 }
 
 /// Range teaches only how near things look, and parallax adds how distant ones do.
@@ -85,16 +86,19 @@ View with_hints_as_truth(View view) {
 }
 
 /// The chance that each label is right, from the leads around it.
-std::vector<float> chances_of(const Labels& labels, const std::vector<float>& leads, cv::Size grid) {
+std::vector<float> chances_of(const Labels& labels, const std::vector<float>& leads, cv::Size grid, bool pretrained) {
   // Log odds for a lead of 1, and for being the label that the cut chose. Both were chosen on real drives and gardens.
   constexpr float kOddsPerLead = 1.3F;
   constexpr float kOddsOfTheCut = 0.5F;
+  // Texture alone is often sure of ground that is a wall or a car, and the map must not take that for free.
+  constexpr float kTextureGroundShare = 0.25F;
+  const float ground_share = pretrained ? 1 : kTextureGroundShare;
   cv::Mat1f around;
   cv::min(cv::max(cv::Mat1f(leads).reshape(1, grid.height), -kSurestLead), kSurestLead, around);
   cv::blur(around, around, {5, 3});
   std::vector<float> chances(labels.size());
   for (std::size_t node = 0; node < labels.size(); ++node) {
-    const float support = labels[node] == kGroundLabel ? around[0][node] : -around[0][node];
+    const float support = labels[node] == kGroundLabel ? ground_share * around[0][node] : -around[0][node];
     chances[node] = 1 / (1 + std::exp(-kOddsOfTheCut - kOddsPerLead * support));
   }
   return chances;
@@ -127,7 +131,8 @@ class GroundStudent : public Student {
     const bool shifts = view.frozen && features_.is_pretrained();
     std::vector<float> leads = leads_of(
         whole, area, shifts ? shift_to_known_ground(features_, memory_.replay, whole, random) : std::vector<float>());
-    if (!view.hints.empty()) weigh_in_parallax(std::span(view.hints).last(leads.size()), leads);
+    if (!view.hints.empty())
+      weigh_in_parallax(std::span(view.hints).last(leads.size()), features_.is_pretrained(), leads);
     const std::shared_ptr<const Graph> grid = Graph::grid(area.width, area.height);
     Potentials potentials{2, std::vector<float>(2 * leads.size())};
     for (std::size_t node = 0; node < leads.size(); ++node) potentials.scores[2 * node + kGroundLabel] = leads[node];
@@ -137,7 +142,7 @@ class GroundStudent : public Student {
     for (float& reward : potentials.rewards) reward *= features_.is_pretrained() ? kEdgeShare : 1;
     let_obstacles_stand(area.size(), potentials);
     Guess guess{best_labels(*grid, potentials)};
-    guess.confidence = chances_of(guess.labels, leads, area.size());
+    guess.confidence = chances_of(guess.labels, leads, area.size(), features_.is_pretrained());
     const Features colours = colour_bins(view.image.coarse);
     const std::size_t sky = colours.rows() - guess.labels.size();
     doubt_new_colours(std::span(colours.positions).subspan(sky), guess.confidence);
