@@ -79,6 +79,18 @@ TEST(RayFan, MarksWhatAMatcherHasSmoothedIntoAMound) {
   EXPECT_EQ(end_of(lawn, Sighting::kObstacle), 0);
 }
 
+TEST(RayFan, InfersNoGroundOverADropThatOnlyManyNoisyEchoesShow) {
+  const auto inferred_to = [](float drop_m) {
+    RayFan fan = fan_over([=](float x, float) { return x < 3.9F ? 0 : -drop_m; }, 20);
+    fan.makes_blunders = true;
+    fan.least_noise = 0.013F;
+    std::ranges::fill(fan.looks, RayFan::kLooksLikeGround);
+    return end_of(fan, Sighting::kInferredGround);
+  };
+  EXPECT_GT(inferred_to(0), 6);
+  EXPECT_LT(inferred_to(0.1F), 4);
+}
+
 TEST(RayFan, InfersGroundUpToAFootOrToWhatParallaxHasPlaced) {
   RayFan fan = fan_over(level, 3);
   // Row 25 meets the ground at 6 m.

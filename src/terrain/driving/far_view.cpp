@@ -28,6 +28,7 @@ bool FarView::pass(int row, const TerrainPoint& last_ground) {
     place_foot(row, last_ground);
     return false;
   }
+  if (relief_.has_echo(at) && echoes_lie_lower(row, last_ground)) return false;
   const TerrainPoint& echo = relief_.point(at);
   const bool contradicted =
       relief_.has_echo(at) &&
@@ -39,6 +40,25 @@ bool FarView::pass(int row, const TerrainPoint& last_ground) {
     ++unsure_rays_;
   }
   return true;
+}
+
+bool FarView::echoes_lie_lower(int row, const TerrainPoint& last_ground) const {
+  // Further apart than a matcher's window, so that their errors are unrelated.
+  constexpr std::array kApart = {-6, 0, 6};
+  // Where most agree, this share of the least step is enough, beyond what ground may fall by.
+  constexpr float kStepShare = 0.4F;
+  constexpr float kUsualFall = 0.01F;
+  constexpr int kLeastAgreeing = 5;
+  int lower = 0;
+  for (const int aside : kApart) {
+    for (const int up : {0, kApart[2] / 2, kApart[2]}) {
+      const int at = fan_.index(std::clamp(column_ + aside, 0, fan_.columns - 1), std::max(row - up, 0));
+      const TerrainPoint& echo = relief_.point(at);
+      lower += relief_.has_echo(at) &&
+               last_ground.z - echo.z > kStepShare * relief_.least_step_m(at) + kUsualFall * (echo.x - last_ground.x);
+    }
+  }
+  return lower >= kLeastAgreeing;
 }
 
 float FarView::rows_below_horizon(int row) const { return strip_.ray(static_cast<float>(row)).z / fan_.per_row.z; }

@@ -15,6 +15,8 @@ class FarView {
   bool pass(int row, const TerrainPoint& last_ground);
 
  private:
+  /// Echoes that are each too noisy to show a drop may still do so together.
+  bool echoes_lie_lower(int row, const TerrainPoint& last_ground) const;
   float rows_below_horizon(int row) const;
   bool looks_clear_beyond(int row) const;
   void infer_ground(int row, float level_m);
